@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from shufflelab.engines.servers import places
+from shufflelab.atomic import replace_file
 from shufflelab.errors import InputError
 from shufflelab.inputs import scratch
 from shufflelab.streaming.topics import Topic
@@ -43,7 +43,7 @@ def checkpoint(folder: Path | None, topic: Topic, options: Mapping[str, str]) ->
                 raise InputError(f"{folder} holds other files. Give --checkpoint a new folder.")
             held.enter_context(FileLock(folder / _LOCK, timeout=0))
             if not (folder / _OWNER).exists():
-                places.write(folder / _OWNER, json.dumps(ours))
+                replace_file(folder / _OWNER, json.dumps(ours).encode())
             theirs = dict(json.loads((folder / _OWNER).read_bytes()))
         except Timeout:
             raise InputError(f"Another count is using {folder}.") from None

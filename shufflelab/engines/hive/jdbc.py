@@ -9,7 +9,6 @@ from pathlib import Path
 from shufflelab.engines.hive.session import REFUSED, gist
 from shufflelab.engines.hive.target import find
 from shufflelab.engines.java import java_environment, java_home
-from shufflelab.engines.servers import places
 from shufflelab.engines.servers.model import JVM
 from shufflelab.engines.spark.sql import statements, without_comments
 from shufflelab.errors import EnvironmentProblem, JobFailed
@@ -26,9 +25,9 @@ def beeline(script: str, url: str | None = None, *, database: str | None = None)
     # Beeline reads as a terminal does: it completes at a tab, and minds quotes in comments.
     lines += [without_comments(each.text).replace("\t", " ") for each in statements(script)]
     with scratch() as folder:
-        # In files, because a command's arguments are open to other users.
-        places.write(folder / "password", target.password or "anonymous")
-        places.write(folder / "script.sql", "".join(f"{line};\n" for line in lines))
+        # In a private folder's files, because a command's arguments are open to other users.
+        (folder / "password").write_text(target.password or "anonymous", encoding="utf-8")
+        (folder / "script.sql").write_text("".join(f"{x};\n" for x in lines), encoding="utf-8")
         command = [
             *(str(java_home() / "bin" / "java"), *JVM, "-XX:-UsePerfData", "-Xmx256m"),
             *(f"-Duser.home={folder}", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8"),

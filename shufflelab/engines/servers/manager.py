@@ -17,6 +17,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from shufflelab.atomic import replace_file
 from shufflelab.engines.servers import maven, places, processes
 from shufflelab.engines.servers.catalog import describe
 from shufflelab.engines.servers.model import (
@@ -58,7 +59,7 @@ class _Record:
             return cls()
 
     def save(self, server: Server) -> None:
-        places.write(_folder(server) / "state.json", json.dumps(asdict(self)))
+        replace_file(_folder(server) / "state.json", json.dumps(asdict(self)).encode())
 
     def living(self) -> dict[str, int]:
         return {name: pid for name, pid in self.pids.items() if processes.alive(pid, self.token)}
@@ -153,7 +154,7 @@ def commands(name: str) -> Path | None:
     with _file_errors(name), _locked(server):
         for command, args in server.commands.items():
             line = shlex.join([sys.executable, "-P", *args])
-            places.write(folder / command, f'#!/bin/sh\nexec {line} "$@"\n', 0o700)
+            replace_file(folder / command, f'#!/bin/sh\nexec {line} "$@"\n'.encode(), 0o700)
     return folder if server.commands else None
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from shufflelab.atomic import replace_file
 from shufflelab.engines.java import java_home
 from shufflelab.engines.servers import places
 from shufflelab.engines.servers.model import Report, Server
@@ -77,7 +78,7 @@ def install(server: Server, report: Report) -> Path:
                 server.prepare(folder)
             files = (path for path in folder.rglob("*") if path.is_file())
             sizes = {str(path.relative_to(folder)): path.stat().st_size for path in files}
-            places.write(folder / _MANIFEST, json.dumps(sizes), 0o644)
+            replace_file(folder / _MANIFEST, json.dumps(sizes).encode(), 0o644)
             report(f"Installed {server.name} in {folder}")
     finally:
         lock.release()

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+from shufflelab.atomic import replace_file
 from shufflelab.engines.java import java_home
 from shufflelab.engines.servers import places
 from shufflelab.errors import EnvironmentProblem
@@ -97,7 +98,7 @@ class Instance:
         """A random value that is made once, and that only the owner can read."""
         path = self.folder / name
         if not path.exists():
-            places.write(path, secrets.token_hex(16))
+            replace_file(path, secrets.token_hex(16).encode())
         return path.read_text(encoding="utf-8").strip()
 
     def configure(self, template: Path, **values: object) -> Path:
@@ -110,7 +111,8 @@ class Instance:
         quote = escape if template.suffix == ".xml" else str
         text = template.read_text(encoding="utf-8")
         filled = re.sub(r"\$\{kit\.([\w-]+)\}", lambda name: quote(str(known[name[1]])), text)
-        return places.write(self.conf / template.name, filled)
+        replace_file(path := self.conf / template.name, filled.encode())
+        return path
 
     def classpath(self, first: Sequence[str | Path] = ()) -> str:
         """`conf`, then `first` (paths, or patterns of jars' names), then every jar."""

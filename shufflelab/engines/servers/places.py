@@ -19,15 +19,6 @@ def home() -> Path:
     return _setting(HOME_SETTING) or data / "shufflelab" / "engines"
 
 
-def write(path: Path, text: str, mode: int = 0o600) -> Path:
-    """Replace a file at one stroke, so that another process never reads half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
-    draft.touch(mode)
-    draft.write_text(text, encoding="utf-8")
-    return draft.replace(path)
-
-
 def _setting(name: str) -> Path | None:
     value = os.environ.get(name)
     return Path(value).expanduser().absolute() if value else None

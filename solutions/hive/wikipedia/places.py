@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
+from shufflelab.atomic import replace_file
 from shufflelab.engines.hadoop import files as hdfs
 from shufflelab.engines.hadoop.client import qualify
-from shufflelab.engines.servers import places
 from shufflelab.engines.spark.errors import failure_of
 from shufflelab.engines.spark.lifecycle import lasting_session, running
 from shufflelab.engines.spark.settings import METASTORE
@@ -137,7 +137,7 @@ def _refuse_moved(warehouse: Path) -> None:
     """A metastore holds whole paths, so a copy's runs would change the original's files."""
     note = warehouse / ".shufflelab-home"
     if not (note.exists() and has_metastore(warehouse)):
-        places.write(note, str(warehouse), 0o644)
+        replace_file(note, str(warehouse).encode(), 0o644)
     home = Path(note.read_text(encoding="utf-8"))
     if home.resolve() != warehouse:
         raise InputError(
