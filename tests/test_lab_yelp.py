@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from data_fetch import yelp
 from data_fetch.yelp import BUSINESSES, COLLEGES, REVIEWS, Business, Review
 from data_fetch.yelp.__main__ import main
+from data_fetch.yelp.format import USERS
 from shufflelab.errors import InputError
 from shufflelab.inputs import stage
 from shufflelab.jobs.runner import ALL, run_job
@@ -104,6 +105,10 @@ def test_only_the_damaged_lines_are_malformed():
         'b1::1 "A" St, NY::List(A, B),,,\n,,,,,\n',
         '"b1::1 ""A"" St, NY::List(A, B)"\n',
         '"b1::1 ""A"" St"," NY::List(A"," B)",""\n',
+        '"b1::1 ""A"" St", NY::List(A, B)\n',
+        '"b1::1 ""A"" St";" NY::List(A";" B)"\n',
+        '"b1"::"1 ""A"" St, NY"::"List(A, B)"\n',
+        '"b1::1 "A" St, NY::List(A, B)",,\n',
         'b1::1 "A" St; NY::List(A; B);;\n',
         'b1::1 "A" St\t NY::List(A\t B)\t\n',
         ' b1 :: 1\t"A" St, NY :: List(A, B) \n',
@@ -111,6 +116,20 @@ def test_only_the_damaged_lines_are_malformed():
 )
 def test_a_business_reads_the_same_however_it_was_saved(tmp_path, saved):
     assert staged(tmp_path, BUSINESSES, saved) == (['b1::1 "A" St, NY::List(A, B)'], [])
+
+
+@pytest.mark.parametrize(
+    ("format", "saved", "clean"),
+    [
+        (USERS, '"u1::Bo ""B"" C.", Jr.::http://a/u1', 'u1::Bo "B" C., Jr.::http://a/u1'),
+        (USERS, '"user_id"::"name"::"url"\n"u1"::"Bo"::""', "u1::Bo::"),
+        (USERS, 'u1::"Bo"::http://a/u1', 'u1::"Bo"::http://a/u1'),
+        (USERS, '{"user_id": "u1", "name": "Zoë", "fans": 3}', "u1::Zoë::"),
+        (REVIEWS, '"r1"::"u1"::"b1"::4', "r1::u1::b1::4"),
+    ],
+)
+def test_no_quote_is_left_on_an_id_which_would_then_join_nothing(tmp_path, format, saved, clean):
+    assert staged(tmp_path, format, saved) == ([clean], [])
 
 
 @pytest.mark.parametrize(

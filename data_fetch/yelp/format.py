@@ -52,6 +52,7 @@ class User(NamedTuple):
 _STARS = re.compile(r"[1-4](\.[0-9]0*)?|5(\.0+)?")
 _STATE = re.compile(r", *([A-Z]{2})(?![A-Za-z])[^,]*$")
 _RESEPARATED = re.compile(r"[;\t] [A-Z]{2}\b")  # another separator where the state's comma was
+_QUOTED = re.compile(r'(?:^|(?<=[,;\t])|(?<=::)) *"((?:[^"]|"")*+)" *(?=[,;\t]|::|$)')
 _JSON = re.compile(r'\s*\{\s*"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -97,11 +98,16 @@ def _text(value: Any, name: str, newline: str = " ") -> str:
     return text.strip()
 
 
+def _unquoted(line: str) -> str:
+    """No id starts with a quote, so one there means that some cells, or fields, were quoted."""
+    if _QUOTED.match(line):
+        return _QUOTED.sub(lambda quoted: quoted[1].replace('""', '"'), line)
+    return line.rstrip(",;\t ")[1:].removesuffix('"') if line.startswith('"') else line
+
+
 def _tidy(line: str) -> str:
     """Undo a spreadsheet's work: it cuts lines at their commas, then pads or quotes the cells."""
-    line = line.strip().rstrip(",;\t ")
-    if line.startswith('"') and line.endswith('"'):
-        line = line[1:-1].replace('","', ",").replace('""', '"').rstrip(",")
+    line = _unquoted(line.strip()).rstrip(",;\t ")
     if "," not in line and _RESEPARATED.search(line):
         line = re.sub("[;\t]", ",", line)
     # A tab inside a field would read as a new column in a job's output.
