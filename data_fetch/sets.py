@@ -12,6 +12,7 @@ from data_fetch.yelp.format import USERS as YELP_USERS
 from data_fetch.yelp.lookalike import table_files, tables_for
 from shufflelab.datasets.archive import Archive
 from shufflelab.datasets.model import DataSet, Real, Table
+from shufflelab.inputs import ANY_TEXT
 
 REAL_HOURS = [hive.NEW_YEAR + timedelta(hours=hours) for hours in (-6, 0, 6, 24)]
 """The ends of the hours that are fetched: few, but on three dates, as lab 06 needs."""
@@ -33,7 +34,7 @@ SETS = [
     DataSet(
         "text",
         "plain text",
-        (Table("text", shuffle.TEXT, ()),),
+        (Table("text", ANY_TEXT, ()),),
         Real(
             "The language reference that this Python's help() shows, by the Python Software "
             "Foundation.",

@@ -4,10 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice
 from random import Random
 
-from shufflelab.inputs import LineFormat
-
-TEXT = LineFormat("text", problem=lambda line: None)
-
 _COMMONEST = ["the", "of", "and", "to", "in", "a", "is", "that", "for", "it", "as", "was", "with"]
 _SYLLABLES = [start + vowel for start in "bdfgklmnprstvz" for vowel in "aeiou"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from data_fetch.shuffle import TEXT
+from shufflelab.inputs import ANY_TEXT
 from shufflelab.jobs import Input, Job, MapReduceForm, Request, Row
 from solutions.shuffle import WORD, CombineWords
 
@@ -33,7 +33,7 @@ JOBS = [
     Job(
         "word-count",
         "Count the words of a text: word, count.",
-        inputs=[Input("text", TEXT)],
+        inputs=[Input("text", ANY_TEXT)],
         mapreduce=lambda request: MapReduceForm(CombineWords, commonest_first),
         spark=word_count,
     )
