@@ -1,5 +1,6 @@
-"""Install the student's bundle as a student would, without downloading its dependencies."""
+"""Install the student's bundle, or the whole kit, without downloading its dependencies."""
 
+import os
 import subprocess
 import sys
 import sysconfig
@@ -9,6 +10,11 @@ from pathlib import Path
 from shufflelab.course.bundle import write_bundle
 
 
+def elsewhere():
+    """Our variables, less those that lead to the checkout, as a git hook's do."""
+    return {k: v for k, v in os.environ.items() if not k.startswith(("PYTHONPATH", "GIT_"))}
+
+
 def install_bundle(folder):
     """Make `folder/kit` and a virtual environment that has it, and return that one's Python."""
     write_bundle(folder / "kit")
@@ -16,7 +22,10 @@ def install_bundle(folder):
 
 
 def install_kit(kit, folder):
-    """Make `folder/env`, a virtual environment with this bundle in it, and return its Python."""
+    """Make `folder/env`, a virtual environment with `kit` in it, and return its Python.
+
+    `kit` is anything that pip installs: a bundle's folder, a wheel or a repository's address.
+    """
     venv.create(folder / "env", symlinks=True)
     python = folder / "env" / "bin" / "python"
     # A folder named in a .pth file is searched, but its own .pth files are not read, so the
@@ -27,5 +36,5 @@ def install_kit(kit, folder):
     (packages / "borrowed.pth").write_text(f"{borrowed}\n{distutils}")
     pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-index"]
     options = ["--no-deps", "--no-build-isolation", "--ignore-installed", "--no-compile"]
-    subprocess.run([*pip, *options, kit], cwd=folder, check=True)
+    subprocess.run([*pip, *options, kit], cwd=folder, env=elsewhere(), check=True)
     return python

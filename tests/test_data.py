@@ -24,8 +24,8 @@ from shufflelab.cli import main
 from shufflelab.datasets import store
 from shufflelab.errors import InputError
 from shufflelab.inputs import read_lines
+from tests.ports import closed_address
 from tests.test_downloads import packed, publish, site, visible
-from tests.web import closed_port
 
 __all__ = ["site"]
 
@@ -37,10 +37,10 @@ PLAYS = list(lastfm.listening_log(30))
 @pytest.fixture(autouse=True)
 def offline(tmp_path, monkeypatch):
     """A store of the test's own, and a mirror, so that no real address is ever tried."""
-    with closed_port() as url:
+    with closed_address() as address:
         monkeypatch.setenv("no_proxy", "*")
         monkeypatch.setenv(store.HOME_SETTING, str(tmp_path / "my data (é) [1]"))
-        monkeypatch.setenv(store.MIRROR_SETTING, url)
+        monkeypatch.setenv(store.MIRROR_SETTING, f"http://{address}")
         yield
 
 

@@ -20,7 +20,8 @@ from data_fetch.hive import NEW_YEAR
 from shufflelab import downloads
 from shufflelab.datasets.archive import Archive
 from shufflelab.downloads import Corrupt, DownloadError, NotPublished, Unreachable, download
-from tests.web import closed_port, serving
+from tests.ports import closed_address
+from tests.web import serving
 
 BODY = Random(0).randbytes(200_000)
 
@@ -136,8 +137,8 @@ def test_a_refusal_is_named(site, get, status, error, tries):
 
 
 def test_offline_says_so(site, tmp_path):
-    with closed_port() as url, pytest.raises(Unreachable, match="offline"):
-        download(f"{url}/file", tmp_path / "file", md5=None)
+    with closed_address() as address, pytest.raises(Unreachable, match="offline"):
+        download(f"http://{address}/file", tmp_path / "file", md5=None)
 
 
 def test_what_is_not_an_address_is_refused(tmp_path):

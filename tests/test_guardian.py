@@ -1,7 +1,6 @@
 """The Guardian's client, against the replay server. Both are on a clock that only waits move."""
 
 import logging
-import socket
 import traceback
 from datetime import UTC, datetime
 
@@ -13,6 +12,7 @@ from shufflelab.errors import InputError
 from shufflelab.streaming import replay
 from shufflelab.streaming.guardian import GUARDIAN, ApiError, Guardian
 from tests.newsroom import KEY, Newsroom
+from tests.ports import closed_address
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 NEWS = news(60)
@@ -135,11 +135,10 @@ def test_a_page_that_is_not_one_is_an_error_and_a_bad_result_is_reported():
 def test_the_key_is_in_no_log_message_or_traceback(trouble, caplog, monkeypatch):
     caplog.set_level(logging.DEBUG)
     said = []
-    with Newsroom(NEWS) as server, socket.socket() as deaf:
+    with Newsroom(NEWS) as server, closed_address() as gone:
         monkeypatch.setattr(server, "answer", lambda target: (503, {"message": f"{KEY} {target}"}))
         if trouble == "is gone":
-            deaf.bind(("127.0.0.1", 0))
-            server.url = f"http://127.0.0.1:{deaf.getsockname()[1]}/search"
+            server.url = f"http://{gone}/search"
         with server.client(report=said.append) as api, pytest.raises(ApiError) as raised:
             ids(api)
     everything = [caplog.text, *said, *traceback.format_exception(raised.value), repr(vars(api))]

@@ -22,6 +22,7 @@ from shufflelab.errors import EnvironmentProblem, InputError, JobFailed
 from solutions import hive as lab06
 from solutions.hive.queries import ranking
 from solutions.joins import totals_query
+from tests.ports import closed_address
 from tests.test_servers import bound, family, survivors, wait_for
 
 slow, full = pytest.mark.slow, pytest.mark.full
@@ -102,9 +103,8 @@ def test_a_stopped_engine_says_how_to_start_it(tmp_path, monkeypatch):
 
 
 def test_a_server_that_is_not_there_is_one_line_and_no_log(capfd):
-    with socket.socket() as closed:
-        closed.bind((servers.HOST, 0))
-        url = f"jdbc:hive2://{servers.HOST}:{closed.getsockname()[1]}/"
+    with closed_address() as address:
+        url = f"jdbc:hive2://{address}/"
         with pytest.raises(EnvironmentProblem, match=f"^Cannot connect to {url}: .*$"):
             hive.connect(url)
     assert capfd.readouterr().err == ""

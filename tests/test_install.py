@@ -1,14 +1,13 @@
 """The kit as pip installs it, away from the checkout."""
 
-import os
 import shutil
 import subprocess
 import sys
-import sysconfig
-import venv
 from pathlib import Path
 
 import pytest
+
+from tests.bundled import elsewhere, install_kit
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("install")]
 
@@ -32,9 +31,8 @@ TOP_THREE = (
 
 
 def run(*command, cwd):
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHONPATH", "GIT_"))}
     result = subprocess.run(
-        command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8"
+        command, cwd=cwd, env=elsewhere(), capture_output=True, encoding="utf-8"
     )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
@@ -42,16 +40,8 @@ def run(*command, cwd):
 
 def install(requirement, folder):
     """Install into a new venv that borrows our libraries, and return its `shufflelab` command."""
-    venv.create(folder / "venv", symlinks=True)
-    python = folder / "venv" / "bin" / "python"
-    (packages,) = (folder / "venv").glob("lib/python*/site-packages")
-    # A folder named in a .pth file does not have its own .pth files read, so the editable checkout
-    # stays out of reach. setuptools' own is needed: it gives mrjob its distutils.
-    borrowed = Path(sysconfig.get_path("purelib"))
-    (packages / "borrowed.pth").write_text(str(borrowed))
-    shutil.copy(borrowed / "distutils-precedence.pth", packages)
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed"]
-    run(python, "-m", "pip", "install", *offline, requirement, cwd=folder)
+    python = install_kit(requirement, folder)
+    (packages,) = folder.glob("env/lib/python*/site-packages")
     where = "import sys, shufflelab; print(shufflelab.__file__, *sys.path, sep='\\n')"
     imported, *search_path = run(python, "-c", where, cwd=folder).splitlines()
     assert Path(imported).parent.samefile(packages / "shufflelab")
@@ -109,7 +99,7 @@ def test_the_dockerfiles_steps_give_a_student_the_labs_and_no_answers(wheel, tmp
     shufflelab = install(tmp_path / "bundle", home)
     assert_has_the_labs(shufflelab, home)
     assert run(shufflelab, "doctor", cwd=home).endswith("\nReady.\n")
-    (packages,) = home.glob("venv/lib/python*/site-packages")
+    (packages,) = home.glob("env/lib/python*/site-packages")
     assert (packages / "graders" / "public").is_dir()
     assert not (packages / "graders" / "hidden").exists()
     assert not (packages / "solutions").exists()

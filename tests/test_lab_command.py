@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import sysconfig
@@ -18,6 +17,7 @@ from click.testing import CliRunner
 from shufflelab.cli import main
 from shufflelab.course import workspace
 from shufflelab.engines.java import java_home
+from tests.ports import free_port
 
 
 @pytest.fixture
@@ -115,9 +115,7 @@ def jupyter(tmp_path, work):
     (other / "kernel.json").write_text(json.dumps(spec))
     work.mkdir(parents=True)
     (work / "tornado.py").write_text("# A student's own file, named like one of Jupyter's.\n")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     environment = {
         "HOME": tmp_path,
         "PATH": os.defpath,

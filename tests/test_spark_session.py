@@ -1,7 +1,6 @@
 """The session, each time in a process of its own, as a notebook has it."""
 
 import os
-import socket
 import subprocess
 import sys
 import textwrap
@@ -13,6 +12,7 @@ import pyspark
 import pytest
 
 from shufflelab.engines.java import java_home
+from tests.ports import free_port
 
 pytestmark = pytest.mark.slow
 
@@ -95,11 +95,6 @@ def test_a_jvm_that_will_not_start_is_an_environment_problem(tmp_path):
     assert said.startswith("EnvironmentProblem Spark did not start")
     assert "Java Virtual Machine" in said
     assert list((tmp_path / "tmp here").iterdir()) == []
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 @pytest.fixture

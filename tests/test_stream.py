@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -30,6 +29,7 @@ from shufflelab.streaming.replay import Replay
 from shufflelab.streaming.topics import Topic
 from solutions.streaming import article_message
 from tests.newsroom import KEY, Newsroom
+from tests.ports import closed_address
 
 slow = pytest.mark.slow
 pytestmark = pytest.mark.xdist_group("engines-kafka")
@@ -101,9 +101,7 @@ def test_the_connector_has_pysparks_version():
 
 
 def test_a_slip_in_the_arguments_is_refused_at_once():
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+    with closed_address() as address:
         for arguments, says in [
             (["word-count", "articles", address], "is HOST:PORT"),
             (["word-count", address, "a,b"], "A topic's name"),

@@ -1,6 +1,5 @@
 """A web server on loopback that serves files from a dictionary, and fails when it is told to."""
 
-import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -57,11 +56,3 @@ def serving():
         finally:
             site.closing.set()
             site.shutdown()
-
-
-@contextmanager
-def closed_port():
-    """An address that refuses connections. The port is held, so that nothing else can take it."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}"

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -12,14 +11,13 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 from shufflelab.engines.servers.model import accepts
+from tests.ports import free_port
 
 
 @contextmanager
 def serving(python, arguments, folder, home):
     """Run `python -m ARGUMENTS` in `folder` as a JupyterLab server, and give its address."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     runtime = home / "runtime"
     environment = os.environ | {
         "JUPYTER_DATA_DIR": str(home / "data"),

@@ -1,5 +1,4 @@
 import json
-import socket
 import subprocess
 import time
 from contextlib import suppress
@@ -13,6 +12,7 @@ from shufflelab.engines import servers
 from shufflelab.engines.servers import nobody
 from shufflelab.engines.servers.catalog import search
 from shufflelab.engines.servers.model import JVM
+from tests.ports import free_port
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -38,8 +38,7 @@ def opensearch(tmp_path_factory):
         subprocess.run(["bash", ROOT / "scripts" / "bootstrap", "opensearch"], check=True)
     home = next(prefix.glob("*/opensearch*/agent")).parent
     (home / "plugins").mkdir(exist_ok=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     settings = {
         "discovery.type": "single-node",
         "network.host": "127.0.0.1",

@@ -1,6 +1,5 @@
 """A student's body is not trusted, and the server's faults are not the student's."""
 
-import socket
 import time
 
 import psutil
@@ -21,6 +20,7 @@ from shufflelab.grading.result import State
 from shufflelab.grading.submission import grade
 from tests.gates import check
 from tests.handed_in import Handed
+from tests.ports import closed_address
 from tests.school import School, answered, total
 from tests.search.proxy import proxy
 
@@ -160,9 +160,8 @@ def test_a_dialogue_that_never_ends_is_stopped(engine, monkeypatch):
 @pytest.mark.slow
 def test_a_server_that_is_down_is_a_regrade_and_never_a_zero(tmp_path, monkeypatch):
     path = Handed(tmp_path, lab=LAB).save()
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        through(monkeypatch, f"127.0.0.1:{held.getsockname()[1]}")
+    with closed_address() as address:
+        through(monkeypatch, address)
         graded = grade(path, LAB, seed="ann")
         assert check(BY_SORT, solution(BY_SORT)).status is Status.ENVIRONMENT
     assert (graded.state, graded.verdicts) == (State.NEEDS_REGRADE, {})

@@ -2,13 +2,13 @@
 
 import csv
 import io
-import socket
 
 import pytest
 
 from data_fetch.search import SESSIONS, Session, listening_sessions, parse, row
 from shufflelab.engines.search import connect
 from shufflelab.errors import InputError
+from tests.ports import closed_address
 from tests.search.rows import sessions, text
 
 ONE = Session(1, "ann", "2009-05-04T10:00:00Z", "2009-05-04T10:04:00Z", [("Été", '12" Mix')])
@@ -51,14 +51,6 @@ def test_a_malformed_row_is_told_why(old, new, why):
     assert why in SESSIONS.problem(row(ONE).replace(old, new))
 
 
-@pytest.fixture
-def closed():
-    """An address that is ours, and at which nothing listens."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"127.0.0.1:{held.getsockname()[1]}"
-
-
 @pytest.mark.parametrize(
     ("url", "why"),
     [
@@ -68,8 +60,9 @@ def closed():
         ("http://{}/?password=sesame", "looks like"),
     ],
 )
-def test_a_bad_address_is_named_and_no_password_is_repeated(url, why, closed):
-    said = sessions("longest", "--url", url.format(closed), status=1).output
+def test_a_bad_address_is_named_and_no_password_is_repeated(url, why):
+    with closed_address() as closed:
+        said = sessions("longest", "--url", url.format(closed), status=1).output
     assert why in said
     assert "sesame" not in said
 
