@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from data_fetch.hive.format import Form
+from data_fetch.hive.format import Form, file_name
 from data_fetch.hive.hours import end_of
 from shufflelab.downloads import Corrupt, NotPublished, download, read_text
 
@@ -34,7 +34,7 @@ def form_of(end: datetime) -> Form:
 def hour_url(end: datetime, *, base: str = WIKIMEDIA, form: Form | None = None) -> str:
     """Where the hour's file usually is. A few names are some seconds late; `list_month` knows."""
     form = form or form_of(end)
-    return f"{_month_url(end, base, form)}/{form}-{_utc(end):%Y%m%d-%H}0000.gz"
+    return f"{_month_url(end, base, form)}/{file_name(_utc(end), form)}"
 
 
 def list_month(

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 import platformdirs
-from filelock import FileLock
 from rich.filesize import decimal
 
 from shufflelab.datasets.model import Blocks, DataSet, Real
 from shufflelab.errors import InputError
+from shufflelab.locks import in_turn
 from shufflelab.meter import Meter
 
 HOME_SETTING = "SHUFFLELAB_DATA_HOME"
@@ -135,16 +135,10 @@ def write(blocks: Blocks, folder: Path, meter: Meter | None = None) -> None:
 @contextmanager
 def _working_on(folder: Path) -> Iterator[None]:
     """Be the only process that writes one of the store's folders."""
-    with _writing_to(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder.with_name(f".{folder.name}.lock"))
-        try:
-            held = lock.acquire(blocking=False)
-        except TimeoutError:
-            print(f"Waiting for another process, which is writing {folder}.", file=sys.stderr)
-            held = lock.acquire()
-        with held:
-            yield
+    lock = folder.with_name(f".{folder.name}.lock")
+    waiting = f"Waiting for another process, which is writing {folder}."
+    with _writing_to(folder), in_turn(lock, lambda: print(waiting, file=sys.stderr)):
+        yield
 
 
 @contextmanager

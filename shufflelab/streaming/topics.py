@@ -21,7 +21,7 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
-from shufflelab.engines.servers import accepts
+from shufflelab.engines.servers.model import accepts, host_and_port
 from shufflelab.errors import EnvironmentProblem, InputError
 
 PARTITIONS = 3
@@ -37,11 +37,10 @@ class Topic:
     """`name` on the cluster that has a broker at `address`. It need not exist yet."""
 
     def __init__(self, address: str, name: str) -> None:
-        found = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):([0-9]{1,5})", address)
-        if not found or not 0 < int(found[2]) < 65536:
+        if not (parts := host_and_port(address)):
             raise InputError(f"A broker's address is HOST:PORT, and {address!r} is not.")
         self.address, self.name = address, self.valid_name(name)
-        if not accepts(int(found[2]), found[1].strip("[]")):
+        if not accepts(parts[1], parts[0]):
             raise EnvironmentProblem(
                 f"Nothing answers at {address}. `shufflelab engines up kafka` starts the kit's "
                 "broker, and prints its address."

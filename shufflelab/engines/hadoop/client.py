@@ -33,15 +33,7 @@ def home() -> Path | None:
 
 def namenode() -> str:
     """The address of the HDFS that the kit's own client uses."""
-    hdfs = servers.status("hadoop")
-    if hdfs.external and not hdfs.running:
-        raise EnvironmentProblem(f"Nothing answers at {hdfs.address}, which {hdfs.external} names.")
-    if not (hdfs.running and hdfs.address):
-        raise EnvironmentProblem(
-            "HDFS is not running. Start it with `shufflelab engines up hadoop` or, in a notebook, "
-            '`engines.up("hadoop")`.'
-        )
-    return hdfs.address
+    return servers.status("hadoop").require("HDFS")
 
 
 def qualify(path: str) -> str:

@@ -34,6 +34,23 @@ def fetch(address: str, folder: Path) -> Path:
     return folder
 
 
+def remove(address: str) -> None:
+    """Delete a file or a folder for good, if it is there."""
+    shell("-rm", "-r", "-f", "-skipTrash", address)
+
+
+@contextmanager
+def private_folder(address: str) -> Iterator[None]:
+    """Make a folder that only its owner can enter, and remove it afterwards."""
+    shell("-mkdir", "-p", address)
+    try:
+        shell("-chmod", "700", address)
+        yield
+    finally:
+        with suppress(InputError):
+            remove(address)
+
+
 @contextmanager
 def new_folder(target: str) -> Iterator[Path]:
     """A local folder to fill, which becomes `target` if all goes well. That must not exist."""
@@ -53,7 +70,7 @@ def new_folder(target: str) -> Iterator[Path]:
             shell("-mv", draft, target)
         except BaseException:
             with suppress(InputError):
-                shell("-rm", "-r", "-f", "-skipTrash", draft)
+                remove(draft)
             raise
 
 

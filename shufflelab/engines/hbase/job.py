@@ -12,7 +12,7 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from shufflelab.engines import hadoop
@@ -104,13 +104,8 @@ def _seen_by_tasks(folder: Path) -> Iterator[str]:
         yield f"file://{folder}"
         return
     remote = f"hdfs:///tmp/{folder.name}"
-    files.shell("-mkdir", "-p", remote)
-    try:
-        files.shell("-chmod", "700", remote)
+    with files.private_folder(remote):
         yield remote
-    finally:
-        with suppress(InputError):
-            files.shell("-rm", "-r", "-f", "-skipTrash", remote)
 
 
 def _arguments(

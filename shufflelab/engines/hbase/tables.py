@@ -12,17 +12,7 @@ from shufflelab.errors import EnvironmentProblem, InputError
 
 def address() -> str:
     """The Thrift gateway's."""
-    hbase = servers.status("hbase")
-    if hbase.external and not hbase.running:
-        raise EnvironmentProblem(
-            f"Nothing answers at {hbase.address}, which {hbase.external} names."
-        )
-    if not (hbase.running and hbase.address):
-        raise EnvironmentProblem(
-            "HBase is not running. Start it with `shufflelab engines up hbase` or, in a notebook, "
-            '`engines.up("hbase")`.'
-        )
-    return hbase.address
+    return servers.status("hbase").require("HBase")
 
 
 def create(

@@ -54,11 +54,8 @@ def find(url: str | None = None) -> Target:
     """The server at `url`, or else the `hive` engine. Only our own is given our own password."""
     named = None if url is None else parse(url)
     engine = servers.status("hive")
-    if not (named or engine.address):
-        raise EnvironmentProblem(
-            "Hive is not running. Start it with `shufflelab engines up hive` or, in a notebook, "
-            '`engines.up("hive")`.'
-        )
+    if not named:
+        engine.require("Hive")
     target = named or Target(engine.host, engine.port)
     if target.host in (servers.HOST, "localhost") and target.port == engine.ports.get("thrift"):
         # Not by name: `localhost` may mean ::1 first, where the same port could be another user's.

@@ -3,7 +3,6 @@
 import os
 import shlex
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from mrjob.hadoop import HadoopJobRunner
 from shufflelab.engines.hadoop import client, files, streaming
 from shufflelab.engines.mapreduce import task
 from shufflelab.engines.mapreduce.parcel import Plan, RunFolder
-from shufflelab.errors import InputError
 
 _TASKS = "shufflelab_tasks.sh"
 _PASSED_ON = ("PYTHONPATH", "PYTHONHASHSEED", "PYTHONUTF8", "PYTHONWARNINGS")
@@ -59,14 +57,11 @@ class HadoopRunner(HadoopJobRunner):
         if not self._remote:
             super().run()
             return
-        try:
+        with files.private_folder(self._remote):
             self._send_inputs(self._remote)
             super().run()
             fetched = files.fetch(f"{self._remote}/output", self._local / "fetched")
             self._output_dir = str(fetched / "output")
-        finally:
-            with suppress(InputError):
-                files.shell("-rm", "-r", "-f", "-skipTrash", self._remote)
 
     def counters(self) -> list[dict[str, dict[str, int]]]:
         return self._counters
@@ -87,8 +82,6 @@ class HadoopRunner(HadoopJobRunner):
                 link = tree / path.lstrip("/")
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.hardlink_to(path)
-        files.shell("-mkdir", "-p", remote)
-        files.shell("-chmod", "700", remote)
         files.shell("-put", tree.as_uri(), f"{remote}/input")
 
     def _jobconf_for_step(self, step_num: int) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import collections
 import contextlib
 import json
 import os
-import re
 import secrets
 import shlex
 import shutil
@@ -29,6 +28,7 @@ from shufflelab.engines.servers.model import (
     Server,
     Status,
     accepts,
+    host_and_port,
     to_stderr,
 )
 from shufflelab.errors import EnvironmentProblem, InputError, ShufflelabError
@@ -185,10 +185,9 @@ def _existing(server: Server) -> Status | None:
     address = os.environ.get(server.setting, "").strip()
     if not address:
         return server.existing() if server.existing else None
-    match = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):([0-9]{1,5})", address)
-    if not match or not 0 < int(match[2]) < 65536:
+    if not (parts := host_and_port(address)):
         raise InputError(f"{server.setting} must be HOST:PORT, with no scheme, user or path.")
-    running = accepts(int(match[2]), match[1].strip("[]"))
+    running = accepts(parts[1], parts[0])
     note = f"an existing cluster, named by {server.setting}"
     return Status(server.name, running, address, maven.installed(server), server.setting, note=note)
 

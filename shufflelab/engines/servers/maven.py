@@ -11,13 +11,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from shufflelab.atomic import replace_file
 from shufflelab.engines.java import java_home
 from shufflelab.engines.servers import places
 from shufflelab.engines.servers.model import Report, Server
 from shufflelab.errors import EnvironmentProblem
+from shufflelab.locks import in_turn
 
 HOW_TO_GET_MAVEN = (
     "Install it with `conda install -c conda-forge maven`, `sudo apt install maven` or "
@@ -57,15 +56,9 @@ def install(server: Server, report: Report) -> Path:
     folder = jars(server)
     if installed(server):
         return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
     # One lock for all the engines, since they share Maven's local repository.
-    lock = FileLock(folder.parent / "install.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        report("Waiting for another installation to finish")
-        lock.acquire()
-    try:
+    lock = folder.parent / "install.lock"
+    with in_turn(lock, lambda: report("Waiting for another installation to finish")):
         if not installed(server):
             report(f"Installing {server.title}: about {server.megabytes} MB, once")
             shutil.rmtree(folder, ignore_errors=True)
@@ -80,8 +73,6 @@ def install(server: Server, report: Report) -> Path:
             sizes = {str(path.relative_to(folder)): path.stat().st_size for path in files}
             replace_file(folder / _MANIFEST, json.dumps(sizes).encode(), 0o644)
             report(f"Installed {server.name} in {folder}")
-    finally:
-        lock.release()
     return folder
 
 

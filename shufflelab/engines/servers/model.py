@@ -26,6 +26,12 @@ def to_stderr(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def host_and_port(address: str) -> tuple[str, int] | None:
+    """The two parts of `HOST:PORT`, or None if it is anything else."""
+    found = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):([0-9]{1,5})", address)
+    return (found[1].strip("[]"), int(found[2])) if found and 0 < int(found[2]) < 65536 else None
+
+
 def accepts(port: int, host: str = HOST) -> bool:
     """Whether something takes connections there."""
     try:
@@ -195,6 +201,19 @@ class Status:
     @property
     def port(self) -> int:
         return int((self.address or "").rpartition(":")[2])
+
+    def require(self, title: str) -> str:
+        """The address for a client, or else an error that calls the engine `title`."""
+        if self.external and not self.running:
+            raise EnvironmentProblem(
+                f"Nothing answers at {self.address}, which {self.external} names."
+            )
+        if not (self.running and self.address):
+            raise EnvironmentProblem(
+                f"{title} is not running. Start it with `shufflelab engines up {self.name}` or, "
+                f'in a notebook, `engines.up("{self.name}")`.'
+            )
+        return self.address
 
     def __repr__(self) -> str:
         state = "running" if self.running else "not running"

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock, Timeout
-
 from shufflelab.atomic import replace_file
 from shufflelab.engines.hadoop import files as hdfs
 from shufflelab.engines.hadoop.client import qualify
@@ -21,6 +19,7 @@ from shufflelab.engines.spark.lifecycle import lasting_session, running
 from shufflelab.engines.spark.settings import METASTORE
 from shufflelab.engines.spark.sql import run_script
 from shufflelab.errors import EnvironmentProblem, InputError, JobFailed
+from shufflelab.locks import in_turn
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -111,26 +110,17 @@ def spark_sql(spark: "SparkSession") -> Sql:
 
 @contextmanager
 def _turn(warehouse: Path, report: Report) -> Iterator[Path]:
-    """Wait until no other run has this folder, and give its emptied scratch folder.
-
-    The kernel holds the lock, so it ends with its process, however that ends.
-    """
+    """Wait until no other run has this folder, and give its emptied scratch folder."""
     warehouse = warehouse.resolve()
     _refuse_misread(str(warehouse), "--warehouse")
-    warehouse.mkdir(parents=True, exist_ok=True)
-    lock, scratch = FileLock(warehouse / ".shufflelab-lock"), warehouse / ".shufflelab-scratch"
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        report(f"Waiting for another run in {warehouse} to finish.")
-        lock.acquire()
-    try:
-        _remove(str(scratch))
-        scratch.mkdir()
-        yield scratch
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        lock.release()
+    lock, scratch = warehouse / ".shufflelab-lock", warehouse / ".shufflelab-scratch"
+    with in_turn(lock, lambda: report(f"Waiting for another run in {warehouse} to finish.")):
+        try:
+            _remove(str(scratch))
+            scratch.mkdir()
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _refuse_moved(warehouse: Path) -> None:
@@ -175,7 +165,7 @@ def _refuse_misread(path: str, option: str) -> None:
 
 def _remove(folder: str) -> None:
     if hdfs.on_hdfs(folder):
-        hdfs.shell("-rm", "-r", "-f", "-skipTrash", folder)
+        hdfs.remove(folder)
     else:
         with suppress(FileNotFoundError):
             shutil.rmtree(folder)
