@@ -169,7 +169,7 @@ def test_students_are_told_the_points_and_get_only_the_courses_labs(school, tmp_
         assert cell_of(notebook, f"{FIRST.id}-check").metadata.nbgrader.points == 0
         assert "BEGIN SOLUTION" not in path.read_text()
     run(school, "course", "points", school.name, FIRST.id, str(FIRST.out_of))
-    assert "Points in this course" not in school.file("release", ".").read_text()
+    assert "has no points" not in school.file("release", ".").read_text()
 
 
 @pytest.mark.parametrize(

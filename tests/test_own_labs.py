@@ -157,7 +157,6 @@ def test_a_rebuild_keeps_points_and_edits(weblog):
     output = weblog.shufflelab("course", "build", "weblog").output
     released = nbformat.read(weblog.file("release", "."), 4)
     assert "How seldom" in released.cells[0].source
-    assert "`count-failures` is worth 8, not 4" in released.cells[1].source
     assert cell_of(released, "count-failures-check").metadata.nbgrader.points == 8
     assert "Office hours" in Path(re.search(r"is (/.*ipynb)", output)[1]).read_text()
 

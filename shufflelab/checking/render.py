@@ -9,13 +9,18 @@ from rich.cells import cell_len, set_cell_size
 
 from shufflelab.checking.verdict import Detail, Status, Verdict
 
+PASSED, PARTLY, WRONG, TO_DO, ENVIRONMENT = SYMBOLS = "✓", "◐", "✗", "○", "⚠"
+KEY = (
+    f"{PASSED} passed, {PARTLY} right but over budget, {WRONG} wrong, {TO_DO} still to do, "
+    f"{ENVIRONMENT} environment problem"
+)
 _SIGNS = {
-    Status.PASSED: ("✓", "#2da44e"),
-    Status.NOT_ATTEMPTED: ("○", "#7d8590"),
-    Status.WRONG: ("✗", "#e5484d"),
-    Status.ENVIRONMENT: ("⚠", "#986ee2"),
+    Status.PASSED: (PASSED, "#2da44e"),
+    Status.NOT_ATTEMPTED: (TO_DO, "#7d8590"),
+    Status.WRONG: (WRONG, "#e5484d"),
+    Status.ENVIRONMENT: (ENVIRONMENT, "#986ee2"),
 }
-_PARTLY = ("◐", "#b97a00")
+_HEADING = re.compile(rf"([{''.join(SYMBOLS)}]) ([\w-]+)  ")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MONO = "font-family:var(--jp-code-font-family,monospace);font-size:0.95em"
 _FAULTY = "font-weight:bold;text-decoration:underline"
@@ -25,7 +30,7 @@ _CELL = "text-align:left;vertical-align:top;padding:1px 12px 1px 4px"
 def sign(verdict: Verdict) -> tuple[str, str]:
     """The verdict's symbol and colour."""
     partly = verdict.status is Status.PASSED and not verdict.full_marks
-    return _PARTLY if partly else _SIGNS[verdict.status]
+    return (PARTLY, "#b97a00") if partly else _SIGNS[verdict.status]
 
 
 def as_text(verdict: Verdict) -> str:
@@ -34,6 +39,11 @@ def as_text(verdict: Verdict) -> str:
     lines += details_text(verdict.details)
     lines += textwrap.wrap(verdict.advice, 96, initial_indent="  ", subsequent_indent="  ")
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], "\n".join(lines))
+
+
+def read_sign(text: str) -> dict[str, str]:
+    """An exercise's symbol, by its id, if `text` is what `as_text` wrote."""
+    return {found[2]: found[1]} if (found := _HEADING.match(text)) else {}
 
 
 def details_text(details: Sequence[Detail]) -> list[str]:

@@ -1,6 +1,7 @@
 """The judgement on one exercise, as data that can be stored, and shown as text or HTML."""
 
 from enum import StrEnum
+from typing import Self
 
 from pydantic import BaseModel
 
@@ -45,3 +46,20 @@ class Verdict(BaseModel):
     def full_marks(self) -> bool:
         """Whether both the result and the technique are right."""
         return self.status is Status.PASSED and self.points == self.out_of
+
+    def score(self, worth: float) -> float:
+        """What it earns in a course where the exercise is worth so many points."""
+        return scaled(self.points, self.out_of, worth)
+
+    def worded_for(self, worth: float) -> Self:
+        """A copy to show in such a course. Only its headline differs."""
+        if worth == self.out_of or (worth and self.status is not Status.PASSED):
+            return self
+        said = self.headline.partition(",")[0] if self.status is Status.PASSED else self.headline
+        points = f", {self.score(worth):g} of {worth:g} points" if worth else " (optional)"
+        return self.model_copy(update={"headline": said + points})
+
+
+def scaled(points: float, out_of: float, worth: float) -> float:
+    """The same share of `worth` as `points` is of `out_of`."""
+    return worth if points == out_of else round(worth * points / out_of, 4)

@@ -373,7 +373,8 @@ def _course(action: str) -> Course:
 
 def _change_points(name: str, changes: dict[str, float], scale_marks: bool) -> None:
     course = _course("Changing points")
-    from shufflelab.course.points import points_in, read_notebook
+    from shufflelab.course.points import read_notebook
+    from shufflelab.notebook.worth import points_in
     from shufflelab.teaching import shaping
 
     assignment = shaping.lab_assignment(course, name)
@@ -388,9 +389,10 @@ def _change_points(name: str, changes: dict[str, float], scale_marks: bool) -> N
     _table([*rows, ["total", f"{sum(now.values()):g}", ""]])
     if changes and course.students(assignment.name):
         click.echo(f"Run `shufflelab grade {assignment.name}` to bring the scores up to date.")
-    elif changes:
+    if changes:
         click.echo(
-            "Students see it in a new bundle, or after `nbgrader release_assignment --force`."
+            "Students see it in a new bundle, or after "
+            f"`nbgrader release_assignment {assignment.name} --force`."
         )
 
 

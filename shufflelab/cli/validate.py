@@ -12,6 +12,7 @@ from shufflelab.grading.result import Graded, State
 from shufflelab.grading.servers import running_for
 from shufflelab.grading.submission import NotGradable, grade
 from shufflelab.grading.submission.cells import is_blank, lab_of
+from shufflelab.notebook.worth import Points, course_points, points_in_file, written_is_optional
 
 
 @click.command("validate")
@@ -25,8 +26,8 @@ from shufflelab.grading.submission.cells import is_blank, lab_of
 def command(notebooks: tuple[Path, ...]) -> None:
     """Run the public checks on saved notebooks, from a fresh start, as grading will.
 
-    Exits with 1 unless every exercise has full marks. The code runs in the grading sandbox if this
-    machine has one, and otherwise with your own rights.
+    Exits with 1 unless every exercise that earns points has them all. The code runs in the grading
+    sandbox if this machine has one, and otherwise with your own rights.
     """
     ready = [_validate(path) for path in notebooks]
     if not all(ready):
@@ -47,20 +48,24 @@ def _validate(path: Path) -> bool:
         advice = "`shufflelab doctor` says what is missing."
         cause = f"It could not be checked, and your answers are not at fault. {graded.cause}"
         return _conclude(f"{cause}\n{advice}", ready=False)
-    _show(graded, lab)
-    short = [id for id, verdict in graded.verdicts.items() if not verdict.full_marks]
-    score = f"{graded.points:g} of {graded.out_of:g} points on the public cases."
+    worth = course_points(lab, points_in_file(path))
+    _show(graded, lab, worth)
+    counted = {id: verdict for id, verdict in graded.verdicts.items() if worth[id]}
+    short = [id for id, verdict in counted.items() if not verdict.full_marks]
+    earned = sum(verdict.score(worth[id]) for id, verdict in counted.items())
+    score = f"{earned:g} of {sum(worth[id] for id in counted):g} points on the public cases."
     then = f"Still to do: {', '.join(short)}." if short else "Grading adds hidden cases."
     return _conclude(f"{score} {then}", ready=not short)
 
 
-def _show(graded: Graded, lab: Lab) -> None:
-    for verdict in graded.verdicts.values():
-        text = render.as_text(verdict)
-        _echo(text.partition("\n")[0] if verdict.full_marks else text)
+def _show(graded: Graded, lab: Lab, worth: Points) -> None:
+    for id, verdict in graded.verdicts.items():
+        text = render.as_text(verdict.worded_for(worth[id]))
+        _echo(text.partition("\n")[0] if verdict.full_marks or not worth[id] else text)
     for note in graded.notes:
         _echo(f"note: {note.text}")
-    if graded.written is not None and is_blank(graded.written, lab):
+    unanswered = graded.written is not None and is_blank(graded.written, lab)
+    if unanswered and not written_is_optional(lab, worth):
         _echo("note: The written question has no answer yet.")
 
 

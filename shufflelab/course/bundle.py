@@ -12,6 +12,7 @@ from shufflelab.course import proof
 from shufflelab.course.folder import Assignment, Course
 from shufflelab.course.writing import TEMPLATES, fill, new_folder
 from shufflelab.errors import EnvironmentProblem
+from shufflelab.notebook.worth import points_in
 
 _CODE_AND_DATA = ("py", "java", "json", "txt", "j2", "css", "properties", "xml", "in")
 
@@ -71,8 +72,8 @@ def _notebooks(course: Course | None, names: Sequence[str]) -> dict[str, bytes]:
         if course and lab.assignment in assignments:
             source = points.read_notebook(course.notebook("source", assignments[lab.assignment]))
             notebook = points.read_notebook(registry.student_file(lab))
-            usual = points.points_in(notebook)
-            now = dict.fromkeys(usual, 0.0) | points.points_in(source)
+            usual = points_in(notebook)
+            now = dict.fromkeys(usual, 0.0) | points_in(source)
             if any(now[id] != usual[id] for id in usual):
                 points.set_points(notebook, now, usual)
                 found[lab.assignment] = points.as_file(notebook)

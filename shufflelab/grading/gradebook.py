@@ -22,7 +22,7 @@ from shufflelab.errors import EnvironmentProblem, InputError, ShufflelabError
 from shufflelab.grading import marked
 from shufflelab.grading.late import Penalties
 from shufflelab.grading.ledger import RECEIPTS, Entry, Submission
-from shufflelab.grading.result import Graded, State
+from shufflelab.grading.result import Graded, Json, State
 from shufflelab.grading.standing import Stage, Standing, standing
 
 _LONGEST_RECEIPT = 1000
@@ -46,7 +46,7 @@ def open_gradebook(course: Course) -> Gradebook:
 class _Sheet:
     """An assignment as it was released."""
 
-    notebook: marked.Json
+    notebook: Json
     stubs: dict[str, str]
     """What each answer cell held, by its id."""
     written_id: str | None
@@ -113,7 +113,7 @@ class Recorder:
             verdict = marked.verdict_for(graded, grade.name)
             dropped = graded.state is State.GRADED and not grade.cell.max_score
             unanswered = 0.0 if grade.name in blank or dropped else None
-            score = marked.scaled(verdict, grade.cell.max_score) if verdict else unanswered
+            score = verdict.score(grade.cell.max_score) if verdict else unanswered
             if grade.manual_score is None:
                 grade.needs_manual_grade = score is None
             elif before and _about(grade.name, before) != _about(grade.name, now):
@@ -180,7 +180,7 @@ class Recorder:
         return _Sheet(notebook, stubs, written_id, out_of)
 
 
-def _answer_cells(notebook: marked.Json) -> dict[str, str]:
+def _answer_cells(notebook: Json) -> dict[str, str]:
     return {
         marked.grade_id(cell): marked.source_of(cell).strip()
         for cell in notebook["cells"]

@@ -14,9 +14,7 @@ from markupsafe import Markup, escape
 from shufflelab.checking.render import as_html, panel, prose
 from shufflelab.checking.verdict import Verdict
 from shufflelab.failures import clip
-from shufflelab.grading.result import Cell, Graded, State
-
-Json = dict[str, Any]
+from shufflelab.grading.result import Cell, Graded, Json, State
 
 _LONGEST_CELL = 100_000
 _NOTE, _ALERT = "#0969da", "#8250df"
@@ -26,11 +24,6 @@ _NEXT_STEP = {
     State.NEEDS_REGRADE: "This is not a score of zero, and your work is not at fault. Your "
     "instructor will grade it again.",
 }
-
-
-def scaled(verdict: Verdict, points: float) -> float:
-    """A verdict's score in a check cell that is worth `points`."""
-    return points if verdict.full_marks else round(points * verdict.points / verdict.out_of, 4)
 
 
 def verdict_for(graded: Graded, grade_id: str) -> Verdict | None:
@@ -109,9 +102,7 @@ def _filled(given: Json, graded: Graded, written_id: str | None) -> Json:
 
 
 def _score(verdict: Verdict, points: float) -> list[Json]:
-    html, score = as_html(verdict), scaled(verdict, points)
-    if points != verdict.out_of:
-        html += _notes([f"In this course the exercise is worth {points:g}, so that is {score:g}."])
+    html, score = as_html(verdict.worded_for(points)), verdict.score(points)
     # nbgrader's tools read partial credit from the plain text of a cell's result.
     result = {"output_type": "execute_result", "execution_count": None}
     return [_display(html, repr(float(score))) | result]

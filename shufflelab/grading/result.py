@@ -1,11 +1,14 @@
 """What grading one notebook concluded, as data that can be stored."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from shufflelab.checking.verdict import Verdict
+
+Json = dict[str, Any]
+"""A notebook or a cell, as its file holds it."""
 
 
 class State(StrEnum):

@@ -113,7 +113,7 @@ def printable(text: str) -> str:
 
 def _is_recorded(graded: Graded, grades: Iterable[Any]) -> bool:
     return all(
-        grade.auto_score == marked.scaled(verdict, grade.cell.max_score)
+        grade.auto_score == verdict.score(grade.cell.max_score)
         for grade in grades
         if (verdict := marked.verdict_for(graded, grade.name))
     )

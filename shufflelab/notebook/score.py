@@ -5,9 +5,10 @@ from markupsafe import Markup
 from shufflelab import registry
 from shufflelab.checking import render
 from shufflelab.checking.exercise import Exercise
-from shufflelab.checking.verdict import Status
+from shufflelab.checking.verdict import Status, scaled
 from shufflelab.notebook.check import latest
 from shufflelab.notebook.shown import Shown
+from shufflelab.notebook.worth import points_here, written_is_optional
 
 _HEADER = ("exercise", "last check", "result", "technique")
 _CELL = Markup('<{0} style="text-align:left">{1}</{0}>')
@@ -15,12 +16,17 @@ _CELL = Markup('<{0} style="text-align:left">{1}</{0}>')
 
 def score(lab: str) -> Shown:
     """What each of a lab's checks said when it last ran in this kernel, and the total."""
-    exercises = registry.lab(lab).exercises.values()
-    rows = [_row(exercise) for exercise in exercises]
-    earned = sum(latest[each.id].points for each in exercises if each.id in latest)
-    total = f"{earned:g} of {sum(each.out_of for each in exercises)} points on the public cases."
-    note = "Grading adds hidden cases, and a person marks the written question."
-    if any(each.id not in latest for each in exercises):
+    found = registry.lab(lab)
+    worth = points_here(found)
+    rows = [_row(exercise, worth[id]) for id, exercise in found.exercises.items()]
+    counted = [id for id in found.exercises if worth[id]]
+    earned = sum(latest[id].score(worth[id]) for id in counted if id in latest)
+    total = f"{earned:g} of {sum(worth[id] for id in counted):g} points on the public cases."
+    written = (
+        "" if written_is_optional(found, worth) else ", and a person marks the written question"
+    )
+    note = f"Grading adds hidden cases{written}."
+    if any(id not in latest for id in counted):
         note = f"A check counts here once it has run since the kernel started. {note}"
 
     widths = [max(map(len, column)) for column in zip(_HEADER, *rows, strict=True)]
@@ -35,7 +41,7 @@ def score(lab: str) -> Shown:
     return Shown("\n".join([*lines, total, note]), html)
 
 
-def _row(exercise: Exercise) -> tuple[str, str, str, str]:
+def _row(exercise: Exercise, worth: float) -> tuple[str, str, str, str]:
     verdict = latest.get(exercise.id)
     if verdict is None:
         said, points = "not run yet", 0.0
@@ -43,6 +49,12 @@ def _row(exercise: Exercise) -> tuple[str, str, str, str]:
         wasteful = verdict.status is Status.PASSED and not verdict.full_marks
         words = "right, but over budget" if wasteful else verdict.status.value
         said, points = f"{render.sign(verdict)[0]} {words}", verdict.points
+    if not worth:
+        return exercise.id, said, "optional", ""
+
+    def part(earned: float, of: float) -> str:
+        return " of ".join(f"{scaled(each, exercise.out_of, worth):g}" for each in (earned, of))
+
     result = min(points, exercise.points)
-    technique = f"{points - result:g} of {exercise.technique}" if exercise.technique else ""
-    return exercise.id, said, f"{result:g} of {exercise.points}", technique
+    technique = part(points - result, exercise.technique) if exercise.technique else ""
+    return exercise.id, said, part(result, exercise.points), technique

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from shufflelab import registry
+from shufflelab.checking import render
 from shufflelab.checking.exercise import Lab
+from shufflelab.checking.verdict import scaled
 from shufflelab.engines import servers
+from shufflelab.grading.result import Json
 from shufflelab.grading.submission.cells import Notebook, is_blank, released
-from shufflelab.grading.submission.files import NotGradable
-from shufflelab.student.saved import Json, load
-
-_VERDICT = re.compile(r"([✓◐○✗⚠]) ([\w-]+)  ")
+from shufflelab.grading.submission.files import NotGradable, read_whole
+from shufflelab.notebook.worth import Points, course_points, points_in, written_is_optional
 
 
 @dataclass(frozen=True)
@@ -21,35 +22,43 @@ class Standing:
 
     lab: Lab
     path: Path | None
-    signs: dict[str, str]
+    worth: Points
+    signs: dict[str, str] = field(default_factory=dict)
     """The symbol of each exercise's last saved verdict."""
     written: bool = False
     problem: str = ""
 
     @property
     def marks(self) -> str:
-        """One symbol for each exercise."""
-        return "".join(self.signs.get(id, "○") for id in self.lab.exercises)
+        """One symbol for each exercise that earns points."""
+        return "".join(self.signs.get(id, render.TO_DO) for id in self._counted)
 
     @property
     def points(self) -> str:
         """As "7 of 20"."""
-        exercises = self.lab.exercises.values()
-        earned = sum(
-            {"✓": each.out_of, "◐": each.points}.get(self.signs.get(each.id, ""), 0)
-            for each in exercises
-        )
-        return f"{earned} of {sum(each.out_of for each in exercises)}"
+        earned = sum(map(self._earned, self._counted))
+        return f"{earned:g} of {sum(self.worth[id] for id in self._counted):g}"
 
     @property
     def next(self) -> str:
         """What to do now."""
         if self.path is None or self.problem:
             return self.problem or "not in this folder"
-        if set(self.marks) == {"○"} and not self.written:
+        if set(self.signs.values()) <= {render.TO_DO} and not self.written:
             return "not started"
-        left = [id for id in self.lab.exercises if self.signs.get(id) != "✓"]
-        return f"next: {left[0]}" if left else "done" if self.written else "next: written question"
+        if left := [id for id in self._counted if self.signs.get(id) != render.PASSED]:
+            return f"next: {left[0]}"
+        done = self.written or written_is_optional(self.lab, self.worth)
+        return "done" if done else "next: written question"
+
+    @property
+    def _counted(self) -> list[str]:
+        return [id for id in self.lab.exercises if self.worth[id]]
+
+    def _earned(self, id: str) -> float:
+        exercise = self.lab.exercises[id]
+        points = {render.PASSED: exercise.out_of, render.PARTLY: exercise.points}
+        return scaled(points.get(self.signs.get(id, ""), 0), exercise.out_of, self.worth[id])
 
 
 def standings(folder: Path) -> list[Standing]:
@@ -80,18 +89,19 @@ def _standing(lab: Lab, folder: Path) -> Standing:
     return max(
         found,
         key=lambda each: (each.next != "not started", each.path and each.path.stat().st_mtime),
-        default=Standing(lab, None, {}),
+        default=Standing(lab, None, course_points(lab, {})),
     )
 
 
 def _read(lab: Lab, path: Path) -> Standing:
     try:
-        saved, whole = load(path)
+        saved, whole = read_whole(path.resolve())
         written = Notebook(saved, lab).written
     except NotGradable as error:
-        return Standing(lab, path, {}, problem=str(error))
-    signs = {found[2]: found[1] for text in _shown(whole) if (found := _VERDICT.match(text))}
-    return Standing(lab, path, signs, written is not None and not is_blank(written, lab))
+        return Standing(lab, path, course_points(lab, {}), problem=str(error))
+    signs = {id: sign for text in _shown(whole) for id, sign in render.read_sign(text).items()}
+    worth = course_points(lab, points_in(whole))
+    return Standing(lab, path, worth, signs, written is not None and not is_blank(written, lab))
 
 
 def _shown(notebook: Json) -> Iterator[str]:

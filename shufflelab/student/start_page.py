@@ -7,11 +7,11 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from shufflelab.checking.render import KEY
 from shufflelab.course.writing import fill, replace_file
 from shufflelab.student.progress import Standing, needs, question, standings
 
 NAME = "start.ipynb"
-KEY = "✓ passed, ◐ right but over budget, ✗ wrong, ○ still to do, ⚠ environment problem"
 _TABLE = "shufflelab-progress"
 
 

@@ -13,10 +13,9 @@ from shufflelab.checking.exercise import Lab
 from shufflelab.course.build import text_id
 from shufflelab.course.writing import replace_file
 from shufflelab.errors import InputError
-from shufflelab.grading.result import Cell
+from shufflelab.grading.result import Cell, Json
 from shufflelab.grading.submission.cells import Notebook, same
-from shufflelab.grading.submission.files import SavedCell
-from shufflelab.student.saved import Json, load
+from shufflelab.grading.submission.files import SavedCell, read_whole
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Updated:
 
 def update(path: Path, lab: Lab, fresh_path: Path) -> Updated:
     """Rewrite `path` as the notebook at `fresh_path` with the student's work in it."""
-    (old, raw), (new, fresh) = load(path), load(fresh_path)
+    (old, raw), (new, fresh) = read_whole(path.resolve()), read_whole(fresh_path.resolve())
     Notebook(new, lab)  # refuses another lab's notebook
     merge = _Merge(new.cells)
     for saved, placed, cell in zip(old.cells, Notebook(old, lab).cells, raw["cells"], strict=True):

@@ -15,12 +15,13 @@ from nbgrader.apps import NbGraderAPI
 from shufflelab import registry
 from shufflelab.course import proof
 from shufflelab.course.folder import Assignment, Course
-from shufflelab.course.points import as_file, graded_cells, points_in, read_notebook, set_points
+from shufflelab.course.points import as_file, read_notebook, set_points
 from shufflelab.course.writing import replace_file
 from shufflelab.errors import InputError
 from shufflelab.grading import late
 from shufflelab.grading.gradebook import open_gradebook
 from shufflelab.grading.ledger import Submission
+from shufflelab.notebook.worth import graded_cells, points_in
 
 _TIME = re.compile(
     r"(\d{4}-\d\d-\d\d)[ T](\d\d?):(\d\d)(?::(\d\d))? ?(Z|[+-]\d\d:?\d\d|[A-Za-z][\w/+-]+)"

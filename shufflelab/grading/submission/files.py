@@ -10,6 +10,7 @@ from typing import Any, Literal
 from shufflelab.checking.exercise import Lab
 from shufflelab.errors import InputError
 from shufflelab.failures import clip
+from shufflelab.grading.result import Json
 
 LARGEST_FILE = 300 << 20
 """Saved outputs count, and one careless `print` can save 200 MB."""
@@ -82,6 +83,11 @@ def _names(files: list[Path], folder: Path) -> str:
 
 def read(path: Path) -> Saved:
     """Read a notebook without holding it to the schema, which many editors break."""
+    return read_whole(path)[0]
+
+
+def read_whole(path: Path) -> tuple[Saved, Json]:
+    """The same, and all of the file's JSON, outputs included."""
     name = clip(path.name)
     data = _bytes(path, name)
     try:
@@ -104,12 +110,13 @@ def read(path: Path) -> Saved:
     saved = tuple(map(_cell, cells))
     if sum(len(cell.source) for cell in saved) > MOST_TEXT:
         raise NotGradable(f"The cells of {name} hold more than {MOST_TEXT:,} characters.")
-    return Saved(
+    contents = Saved(
         cells=saved,
         kernel=_text(_at(notebook, "metadata", "kernelspec", "name")),
         lab=_text(_at(notebook, "metadata", "shufflelab", "lab")),
         byte_order_mark=data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")),
     )
+    return contents, notebook
 
 
 def _bytes(path: Path, name: str) -> bytes:
@@ -138,7 +145,7 @@ def _not_json(data: bytes, error: json.JSONDecodeError) -> str:
     return f"is damaged, cut short or not a notebook: line {error.lineno}: {error.msg}."
 
 
-def _cell(cell: dict[str, Any]) -> SavedCell:
+def _cell(cell: Json) -> SavedCell:
     kind, tags = cell.get("cell_type"), _at(cell, "metadata", "tags")
     return SavedCell(
         type=kind if kind in ("markdown", "raw") else "code",

@@ -1,0 +1,71 @@
+"""What each exercise is worth in the student's course, which a released notebook's cells say.
+
+A student can edit those, so this is only for showing. Grading takes points from the gradebook.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from shufflelab import registry
+from shufflelab.checking.exercise import Lab
+
+Points = dict[str, float]
+"""By the id of the exercise or written question."""
+
+
+def graded_cells(notebook: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The id of each exercise or question, and nbgrader's metadata of the cell with its points."""
+    for cell in notebook["cells"]:
+        match cell:
+            case {"metadata": {"nbgrader": {"grade_id": str(id)} as about}}:
+                if about.get("grade") or about.get("task"):
+                    yield id.removesuffix("-check"), about
+
+
+def points_in(notebook: Any) -> Points:
+    """The points that a notebook states. What could not be points is passed over."""
+    stated = ((id, about.get("points", 0)) for id, about in graded_cells(notebook))
+    return {
+        id: points for id, points in stated if type(points) in (int, float) and 0 <= points < 1e9
+    }
+
+
+def points_in_file(path: Path) -> Points:
+    """The same for a file. One that is missing or damaged states none."""
+    with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+        if path.is_file():
+            status = path.stat()
+            return _read_once(path.resolve(), status.st_mtime_ns, status.st_size)
+    return {}
+
+
+@lru_cache(maxsize=16)
+def _read_once(path: Path, modified: int, size: int) -> Points:
+    return points_in(json.loads(path.read_bytes(), strict=False))
+
+
+def course_points(lab: Lab, stated: Points) -> Points:
+    """The points that a student's notebook states, or else the kit's copy, or else the lab."""
+    usual: Points = {id: exercise.out_of for id, exercise in lab.exercises.items()}
+    kits = usual | points_in_file(registry.student_file(lab))
+    return {id: stated.get(id, points) for id, points in kits.items()}
+
+
+def points_here(lab: Lab) -> Points:
+    """The points of the notebook that this kernel runs.
+
+    JupyterLab names that file. Other programs only start the kernel in its folder.
+    """
+    places = os.environ.get("JPY_SESSION_NAME", ""), f"{lab.assignment}.ipynb"
+    found = (points_in_file(Path(place)) for place in places)
+    return course_points(lab, next((each for each in found if each.keys() & lab.exercises), {}))
+
+
+def written_is_optional(lab: Lab, points: Points) -> bool:
+    """Whether the lab has no written question that earns points."""
+    return not any(worth for id, worth in points.items() if id not in lab.exercises)
