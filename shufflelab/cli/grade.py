@@ -1,10 +1,8 @@
 """`shufflelab grade`: a class at a time, into nbgrader's gradebook."""
 
 import os
-import sys
 from collections import Counter
 from itertools import groupby
-from pathlib import Path
 
 import click
 import psutil
@@ -13,7 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from shufflelab import registry
+from shufflelab.cli._instructor import open_course
 from shufflelab.course.folder import Course
 from shufflelab.errors import InputError
 from shufflelab.grading import batch
@@ -44,14 +42,11 @@ def command(
     Run it in the course folder. With no ASSIGNMENT it grades every lab. It exits with 1 if a
     submission is left without a score.
     """
-    registry.require_instructor("Grading")
-    course = Course.find(Path.cwd())
+    course = open_course("Grading")
     submissions = _chosen(course, assignment, students)
     if not submissions:
         click.echo("There is nothing to grade. `nbgrader collect ASSIGNMENT` gathers submissions.")
         return
-    # Half of nbgrader's start-up is this optional checker of IRIs, which a gradebook never needs.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:

@@ -1,0 +1,91 @@
+"""Making a course, choosing its labs, and writing the student's kit."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from shufflelab import own, registry
+from shufflelab.cli._instructor import open_course
+from shufflelab.course.bundle import write_bundle
+from shufflelab.course.folder import Course, create, root_above
+from shufflelab.errors import InputError
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_LABS = click.option(
+    "--lab", "labs", multiple=True, metavar="LAB", help="Only this lab; may be repeated."
+)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@_LABS
+@click.option("--course-id", metavar="ID", help="nbgrader's course id.  [default: DIR's name]")
+@click.option("--exchange", type=_FOLDER, help="nbgrader's exchange.  [default: DIR/exchange]")
+def init(folder: Path, labs: tuple[str, ...], course_id: str | None, exchange: Path | None) -> None:
+    """Make an nbgrader course in a new folder, with one assignment a lab."""
+    course = create(folder, list(map(registry.lab, labs)) or registry.labs(), course_id, exchange)
+    names = course.assignment_names()
+    click.echo(f"Made the course {course.id!r} with {', '.join(names)}. Next:\n")
+    click.echo(f"  cd {shlex.quote(str(folder))}")
+    for step in ("generate_assignment", "release_assignment"):
+        click.echo(f"  nbgrader {step} {names[0]}")
+
+
+@click.command()
+@click.argument("labs", metavar="[LAB]...", nargs=-1)
+def add(labs: tuple[str, ...]) -> None:
+    """Add labs to the course in this folder (by default, all that it lacks)."""
+    course = open_course("Adding a lab")
+    for lab in list(map(registry.lab, labs)) or registry.labs():
+        if lab.name in own.folders():
+            click.echo(f"{lab.assignment}: left to `shufflelab course build`, as it has your own")
+        else:
+            click.echo(f"{lab.assignment}: {'added' if course.add(lab) else 'kept as it is'}")
+
+
+@click.command()
+@click.argument("assignment")
+def remove(assignment: str) -> None:
+    """Take out an assignment that nobody has handed in."""
+    course = open_course("Removing a lab")
+    from shufflelab.teaching import shaping
+
+    click.echo(f"Removed {assignment}. Its source is in {shaping.remove(course, assignment)}")
+    click.echo(f"If it was released, `nbgrader list {assignment} --remove` withdraws it.")
+
+
+@click.command()
+@click.argument("labs", metavar="[LAB]...", nargs=-1)
+def build(labs: tuple[str, ...]) -> None:
+    """Try your own labs and exercises in the sandbox, and put them in the course."""
+    course = open_course("Building a lab")
+    from shufflelab.teaching.building import build_own, own_lab_names
+
+    known = own_lab_names(course)
+    names = [Path(lab).name.lstrip("0123456789_") for lab in labs] or known
+    for name in set(names) - set(known):
+        raise InputError(f"{own.PACKAGE}/ has no lab {name!r}: only {', '.join(known)}.")
+    for name in names:
+        built = build_own(course, name)
+        click.echo(
+            f"{built.lab.assignment}: built, with {', '.join(built.exercises)}. "
+            "The solution gets full marks, and the starter none."
+        )
+        if built.earlier:
+            click.echo(f"  The source that it replaced, with any edits, is {built.earlier}")
+    click.echo("Students need a new kit: `shufflelab course bundle DIR`.")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@_LABS
+def bundle(folder: Path, labs: tuple[str, ...]) -> None:
+    """Write what students install: no solutions, and nothing hidden.
+
+    In a course folder it has that course's labs, points and own exercises.
+    """
+    course = Course.find(Path.cwd()) if root_above(Path.cwd()) else None
+    names = write_bundle(folder, course, labs)
+    click.echo(f"Wrote the student's kit to {folder}, with {', '.join(names)}.")
+    click.echo("Its README.md says how to install it.")
