@@ -99,6 +99,17 @@ def test_the_start_page_is_refreshed_and_keeps_what_was_typed_into_it(work):
     assert page.cells[-1].source == "my notes"
 
 
+def test_files_that_break_the_schema_do_not_stop_the_labs_from_opening(work):
+    notebook = json.loads(nbformat.writes(checked(answered(LAB), full_marks("split-words"))))
+    notebook["cells"][0] |= {"execution_count": "3", "outputs": [None, {"data": None}]}
+    notebook["cells"][1]["outputs"] = 7
+    (work / NAME).write_text(json.dumps(notebook))
+    (work / "start.ipynb").write_text("[]")
+    command("lab", "--copy-only", work)
+    assert (work / "start.ipynb").read_text() == "[]"
+    assert line_of_lab_00(work).endswith("next: count-words")
+
+
 @each_lab
 def test_each_lab_opens_with_a_question(lab):
     assert question(lab).endswith("?")

@@ -85,6 +85,10 @@ class Budget:
     unit: str = "{:,.0f}"
     """How to write the limit."""
 
+    def limit_on(self, case: Case) -> float | None:
+        """The limit for one case, or None if there is none."""
+        return self.limit(case) if callable(self.limit) else self.limit
+
 
 @dataclass(frozen=True)
 class Exercise:

@@ -174,8 +174,7 @@ def _differences(exercise: Exercise, case: Case, outcome: Outcome) -> list[Detai
 
 def _measure(exercise: Exercise, case: Case, outcome: Outcome) -> Iterable[_Spending]:
     for budget in exercise.budgets:
-        limit = budget.limit(case) if callable(budget.limit) else budget.limit
-        if limit is not None:
+        if (limit := budget.limit_on(case)) is not None:
             used = outcome.measures.get(budget.measure, float("inf"))
             yield _Spending(budget, used, limit, case, outcome)
 

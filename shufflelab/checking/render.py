@@ -34,11 +34,16 @@ def sign(verdict: Verdict) -> tuple[str, str]:
 
 
 def as_text(verdict: Verdict) -> str:
-    """For a terminal. Control characters are shown, and so cannot act."""
+    """For a terminal."""
     lines = [f"{sign(verdict)[0]} {verdict.exercise}  {verdict.headline}"]
     lines += details_text(verdict.details)
     lines += textwrap.wrap(verdict.advice, 96, initial_indent="  ", subsequent_indent="  ")
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], "\n".join(lines))
+    return inert("\n".join(lines))
+
+
+def inert(text: str) -> str:
+    """With its control characters spelt out, since a terminal would obey them."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def read_sign(text: str) -> dict[str, str]:

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from shufflelab.course import workspace
-from shufflelab.course.build import student_file
 from shufflelab.grading.submission.cells import lab_of
+from shufflelab.registry import student_file
 from shufflelab.student.update import update
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

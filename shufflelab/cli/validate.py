@@ -1,6 +1,5 @@
 """`shufflelab validate`: what the public checks give for a notebook, as it is saved."""
 
-import re
 from pathlib import Path
 
 import click
@@ -75,5 +74,4 @@ def _conclude(text: str, *, ready: bool) -> bool:
 
 
 def _echo(text: str, colour: str | None = None) -> None:
-    """A notebook's text may hold escape codes, which a terminal would obey."""
-    click.secho(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text), fg=colour)
+    click.secho(render.inert(text), fg=colour)

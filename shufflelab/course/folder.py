@@ -17,13 +17,15 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
+from filelock import FileLock
 from jupyter_core.paths import jupyter_config_path
 from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
 from shufflelab import own, registry
+from shufflelab.atomic import replace_file
 from shufflelab.checking.exercise import Lab
-from shufflelab.course.writing import fill, new_folder, replace_file
+from shufflelab.course.writing import fill, new_folder
 from shufflelab.errors import InputError
 
 FORMAT = 1
@@ -109,6 +111,10 @@ class Course:
         """The gradebook's address."""
         return str(self.config.CourseDirectory.get("db_url") or _db_url(self.root))
 
+    def gradebook_lock(self) -> FileLock:
+        """Held while scores are read and written back. It ends with the process."""
+        return FileLock(self.store / "gradebook.lock")
+
     def seed(self, student: str) -> str:
         """What draws this student's hidden cases. One student's says nothing of another's."""
         path = self.store / "secret"
@@ -168,16 +174,13 @@ class Course:
 
     def add(self, lab: Lab) -> bool:
         """Write a lab's source notebook, unless its assignment is there. Say whether it was new."""
-        import nbformat
-
         from shufflelab.course.build import source_notebook
+        from shufflelab.course.points import as_file
 
         path = self.notebook("source", Assignment(lab.assignment, lab.assignment))
         if path.exists():
             return False
-        text = nbformat.writes(source_notebook(lab)) + "\n"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, text.encode(), 0o644)
+        replace_file(path, as_file(source_notebook(lab)), 0o644)
         return True
 
     def set_aside(self, path: Path, *, copy: bool = False) -> Path | None:

@@ -1,6 +1,5 @@
 """Writing folders and files so that nothing is overwritten by mistake, or left half made."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,16 +33,6 @@ def new_folder(folder: Path) -> Iterator[Path]:
         raise InputError(
             f"Cannot write to {error.filename or folder}: {error.strerror}."
         ) from error
-
-
-def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
-    """Write all of `content` or none of it. One writer at a time may work on a path."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.unlink(missing_ok=True)
-    with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(content)
-    partial.chmod(mode)
-    partial.replace(path)
 
 
 def write_private(path: Path, text: str) -> None:

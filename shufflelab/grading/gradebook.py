@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock
 from nbgrader.api import Gradebook, MissingEntry, SubmittedAssignment
 from sqlalchemy.exc import SQLAlchemyError
 
 from shufflelab import registry
+from shufflelab.atomic import replace_file
 from shufflelab.course.folder import Assignment, Course
-from shufflelab.course.writing import replace_file
 from shufflelab.errors import EnvironmentProblem, InputError, ShufflelabError
 from shufflelab.grading import marked
 from shufflelab.grading.late import Penalties
@@ -58,7 +57,7 @@ class Recorder:
 
     def __init__(self, course: Course, assignments: Iterable[Assignment]) -> None:
         self._course = course
-        self._lock = FileLock(course.store / "gradebook.lock")
+        self._lock = course.gradebook_lock()
         with self._lock:
             self._book = open_gradebook(course)
         # Each submission's rows are read once, under the lock. The cells that they all refer to
@@ -157,7 +156,6 @@ class Recorder:
         with suppress(OSError):
             feedback.rmdir()
         shared = self._course.config.CourseDirectory.get("groupshared", False)
-        folder.mkdir(parents=True, exist_ok=True)
         for name, content in changed.items():
             replace_file(folder / name, content, 0o664 if shared else 0o444)
 

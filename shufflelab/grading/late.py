@@ -5,13 +5,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from nbgrader.api import Gradebook, SubmittedAssignment
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
 
+from shufflelab.atomic import replace_file
 from shufflelab.course.folder import Course
-from shufflelab.course.writing import replace_file
 from shufflelab.errors import InputError
 from shufflelab.grading.ledger import Submission
 from shufflelab.grading.plugins import settings
@@ -65,7 +64,7 @@ class Penalties:
         """Work a lab's penalties out again, since marks, dates and rules change after grading."""
         if (assignment := self._course.assignment(name)) is None:
             return
-        with FileLock(self._course.store / "gradebook.lock"):
+        with self._course.gradebook_lock():
             for row in book.assignment_submissions(name):
                 submission = Submission(self._course, assignment, row.student_id)
                 if submission.folder.is_dir():  # or else how late it was may have gone with it
@@ -86,7 +85,7 @@ def seconds_late(submission: Submission, row: SubmittedAssignment) -> float:
 
 def extension(submission: Submission) -> float:
     """The extra days that this student was given."""
-    path = _extension_file(submission)
+    path = submission.stored("extensions", "txt")
     try:
         return float(path.read_text(encoding="utf-8-sig")) if path.exists() else 0
     except ValueError as error:
@@ -95,14 +94,7 @@ def extension(submission: Submission) -> float:
 
 def extend(submission: Submission, days: float) -> None:
     """Give extra days. The gradebook could not hold them until the work was in."""
-    path = _extension_file(submission)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(path, f"{days}\n".encode())
-
-
-def _extension_file(submission: Submission) -> Path:
-    folder = submission.course.store / "extensions" / submission.assignment.name
-    return folder / f"{submission.student}.txt"
+    replace_file(submission.stored("extensions", "txt"), f"{days}\n".encode())
 
 
 def _marked(path: Path) -> float:

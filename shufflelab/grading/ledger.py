@@ -19,9 +19,9 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
+from shufflelab.atomic import replace_file
 from shufflelab.course import proof
 from shufflelab.course.folder import FORMAT, Assignment, Course
-from shufflelab.course.writing import replace_file
 from shufflelab.errors import InputError
 from shufflelab.grading.result import Graded
 
@@ -82,24 +82,23 @@ class Submission:
     def load(self) -> Entry | None:
         """The last result. A damaged one counts as none, and so is graded again."""
         try:
-            return Entry.model_validate(json.loads(self._path("results", "json").read_bytes()))
+            return Entry.model_validate(json.loads(self.stored("results", "json").read_bytes()))
         except (FileNotFoundError, ValueError):
             return None
 
     def save(self, entry: Entry) -> None:
         """Replace the last result. The caller holds the lock."""
-        path = self._path("results", "json")
-        path.parent.mkdir(parents=True, exist_ok=True)
         # pydantic's own JSON cannot hold an infinite measure.
-        replace_file(path, json.dumps(entry.model_dump()).encode())
+        replace_file(self.stored("results", "json"), json.dumps(entry.model_dump()).encode())
 
     def lock(self) -> FileLock:
         """Held while this submission is graded or recorded. It ends with the process."""
-        path = self._path("locks", "lock")
+        path = self.stored("locks", "lock")
         path.parent.mkdir(parents=True, exist_ok=True)
         return FileLock(path)
 
-    def _path(self, kind: str, suffix: str) -> Path:
+    def stored(self, kind: str, suffix: str) -> Path:
+        """The file in which the kit keeps one kind of fact about it."""
         return self.course.store / kind / self.assignment.name / f"{self.student}.{suffix}"
 
 

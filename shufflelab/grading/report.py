@@ -196,9 +196,5 @@ def _outcome(verdict: Verdict) -> str:
 
 def _limit(exercise: Exercise, budget: Budget) -> float | None:
     """The limit on the case that `Verdict.measures` is from: the first to which it applies."""
-    for case in registry.public_cases(exercise):
-        if case.measured:
-            limit = budget.limit(case) if callable(budget.limit) else budget.limit
-            if limit is not None:
-                return limit
-    return None
+    limits = (budget.limit_on(case) for case in registry.public_cases(exercise) if case.measured)
+    return next((limit for limit in limits if limit is not None), None)

@@ -105,7 +105,15 @@ def _read(lab: Lab, path: Path) -> Standing:
 
 
 def _shown(notebook: Json) -> Iterator[str]:
-    """The text of each display, in the order in which the cells were run."""
-    for cell in sorted(notebook["cells"], key=lambda cell: cell.get("execution_count") or 0):
-        for output in cell.get("outputs") or ():
-            yield "".join(output.get("data", {}).get("text/plain", ""))
+    """The start of each display's text, in the order in which the cells were run."""
+
+    def turn(cell: Json) -> int:
+        count = cell.get("execution_count")
+        return count if isinstance(count, int) else 0
+
+    for cell in sorted(notebook["cells"], key=turn):
+        outputs = cell.get("outputs")
+        for output in outputs if isinstance(outputs, list) else ():
+            match output:
+                case {"data": {"text/plain": str(text) | [str(text), *_]}}:
+                    yield text

@@ -7,8 +7,11 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from shufflelab.atomic import replace_file
 from shufflelab.checking.render import KEY
-from shufflelab.course.writing import fill, replace_file
+from shufflelab.course.points import as_file, read_notebook
+from shufflelab.course.writing import fill
+from shufflelab.errors import InputError
 from shufflelab.student.progress import Standing, needs, question, standings
 
 NAME = "start.ipynb"
@@ -52,15 +55,15 @@ def write_start_page(folder: Path) -> Path:
     """Make the page, or bring its table up to date. Whatever else is in that file stays."""
     path = folder / NAME
     try:
-        page = nbformat.read(path, 4) if path.exists() else _new_page()
-    except (ValueError, nbformat.ValidationError):
+        page = read_notebook(path) if path.exists() else _new_page()
+    except InputError:
         return path
     shown = progress(folder)
     data = {"text/plain": repr(shown), "text/markdown": shown._repr_markdown_()}
     for cell in page.cells:
         if cell.get("id") == _TABLE and cell.cell_type == "code":
             cell.outputs = [new_output("display_data", data)]
-            replace_file(path, nbformat.writes(page).encode(), mode=0o644)
+            replace_file(path, as_file(page), mode=0o644)
     return path
 
 

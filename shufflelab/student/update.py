@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path
 from uuid import uuid4
 
+from shufflelab.atomic import replace_file
 from shufflelab.checking.exercise import Lab
 from shufflelab.course.build import text_id
-from shufflelab.course.writing import replace_file
 from shufflelab.errors import InputError
 from shufflelab.grading.result import Cell, Json
 from shufflelab.grading.submission.cells import Notebook, same

@@ -21,8 +21,8 @@ from pydantic import BaseModel
 from traitlets.utils.importstring import import_item
 
 from shufflelab import registry
+from shufflelab.atomic import replace_file
 from shufflelab.course.folder import Assignment, Course
-from shufflelab.course.writing import replace_file
 from shufflelab.errors import InputError
 from shufflelab.grading import late
 from shufflelab.grading.ledger import Submission
@@ -209,7 +209,7 @@ def _layout(assignment: Assignment, files: list[_File]) -> dict[str, Path]:
 
 def _install(submission: Submission, files: list[_File], scratch: Path, force: bool) -> Change:
     course, folder = submission.course, submission.folder
-    record = course.store / "imported" / submission.assignment.name / f"{submission.student}.json"
+    record = submission.stored("imported", "json")
     history = _History()
     with suppress(FileNotFoundError, ValueError):
         history = _History.model_validate_json(record.read_bytes()) if folder.is_dir() else history
@@ -238,7 +238,6 @@ def _install(submission: Submission, files: list[_File], scratch: Path, force: b
         shutil.move(staged, folder)
         history = _History(versions=[*history.versions, version])
     history.upload, history.receipts = upload, receipts or history.receipts
-    record.parent.mkdir(parents=True, exist_ok=True)
     replace_file(record, history.model_dump_json().encode())
     return change
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from nbgrader.api import Student
+
 from shufflelab.course.folder import Course
 from shufflelab.errors import InputError
 from shufflelab.failures import clip
@@ -74,8 +76,6 @@ def people(course: Course) -> list[Person]:
 
 def enrol(course: Course, roster: list[Person]) -> Enrolled:
     """Add or update these students. An empty cell erases nothing, and nobody is removed."""
-    from nbgrader.api import Student
-
     listed, known = {person.id for person in roster}, people(course)
     done = Enrolled(absent=[person.id for person in known if person.id not in listed])
     taken = {key: each.id for each in known if each.id not in listed for key in _keys(each)}

@@ -7,16 +7,15 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from filelock import FileLock
 from nbformat import NotebookNode
 from nbgrader.api import MissingEntry
 from nbgrader.apps import NbGraderAPI
 
 from shufflelab import registry
+from shufflelab.atomic import replace_file
 from shufflelab.course import proof
 from shufflelab.course.folder import Assignment, Course
 from shufflelab.course.points import as_file, read_notebook, set_points
-from shufflelab.course.writing import replace_file
 from shufflelab.errors import InputError
 from shufflelab.grading import late
 from shufflelab.grading.gradebook import open_gradebook
@@ -50,7 +49,7 @@ def change_points(
     for id in points.keys() - before.keys():
         raise InputError(f"{assignment.name} has no exercise {id!r}: only {', '.join(before)}.")
     cells = {about.grade_id: id for id, about in graded_cells(notebook) if id in points}
-    with FileLock(course.store / "gradebook.lock"), open_gradebook(course) as book:
+    with course.gradebook_lock(), open_gradebook(course) as book:
         marks = [
             (grade, cells[grade.name])
             for row in book.assignment_submissions(assignment.name)
@@ -80,7 +79,6 @@ def replace_source(course: Course, assignment: Assignment, notebook: NotebookNod
     """Write a source notebook and generate it. If nbgrader refuses, the old one is put back."""
     path = course.notebook("source", assignment)
     old = path.read_bytes() if path.exists() else None
-    path.parent.mkdir(parents=True, exist_ok=True)
     replace_file(path, as_file(notebook), 0o644)
     if failure := _generate(course, assignment):
         if old is None:

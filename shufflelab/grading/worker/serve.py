@@ -22,10 +22,11 @@ from traitlets.config import Config
 
 import shufflelab
 from shufflelab import registry
+from shufflelab.checking.guard import no_input
 from shufflelab.checking.kind import Trial
 from shufflelab.checking.local import run_beside
 from shufflelab.checking.outcome import Outcome
-from shufflelab.failures import BrokenContract, Failure, clip
+from shufflelab.failures import Failure, clip
 from shufflelab.grading.worker import statements
 from shufflelab.grading.worker.protocol import Done, Parsed
 
@@ -38,7 +39,7 @@ class _Server:
     def __init__(self) -> None:
         self._shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
         self._pristine = dict(self._shell.user_ns)
-        builtins.input = _no_input
+        builtins.input = no_input
         sys.path.append(os.getcwd())  # noqa: PTH109
         for name in shufflelab.__all__:
             setattr(shufflelab, name, _nothing if name in ("check", "hint") else _on_demand(name))
@@ -93,10 +94,6 @@ def _nothing(*args: Any, **options: Any) -> None:
 def _on_demand(name: str) -> Callable[..., Any]:
     """A setup cell imports every tool, and most would bring pandas or matplotlib for nothing."""
     return lambda *args, **options: shufflelab.__getattr__(name)(*args, **options)
-
-
-def _no_input(prompt: object = "", /) -> NoReturn:
-    raise BrokenContract("It called input(), and nobody is there to type.")
 
 
 def _encode(reply: BaseModel, longest: int) -> bytes:
