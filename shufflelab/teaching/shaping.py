@@ -48,7 +48,7 @@ def change_points(
     before = points_in(notebook)
     for id in points.keys() - before.keys():
         raise InputError(f"{assignment.name} has no exercise {id!r}: only {', '.join(before)}.")
-    cells = {about.grade_id: id for id, about in graded_cells(notebook) if id in points}
+    cells = {about["grade_id"]: id for id, about in graded_cells(notebook) if id in points}
     with course.gradebook_lock(), open_gradebook(course) as book:
         marks = [
             (grade, cells[grade.name])
