@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import time
 from contextlib import suppress
 from datetime import datetime
 
@@ -15,6 +14,7 @@ from shufflelab import registry
 from shufflelab.errors import InputError
 from shufflelab.grading import ledger
 from tests.school import answered
+from tests.waiting import wait_for
 
 LAB = registry.labs()[0]
 FIRST, SECOND, *_ = LAB.exercises.values()
@@ -42,13 +42,6 @@ def start(school, *options):
     return subprocess.Popen(
         command, cwd=school.root, env=environment(), stdout=subprocess.PIPE, text=True
     )
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.mark.slow
@@ -117,7 +110,7 @@ def test_killed_at_each_stage_it_resumes_and_leaves_nothing_running(full):
             wait_for(reached)
             helpers = psutil.Process(process.pid).children(recursive=True)
             process.kill()
-        wait_for(lambda: not any(map(is_alive, helpers)))  # noqa: B023
+        wait_for(lambda: not any(map(is_alive, helpers)), seconds=300)  # noqa: B023
         exported = {student: row["score"] for student, row in full.export().items()}
         assert all(score in ("", f"{SCORES[student]:.1f}") for student, score in exported.items())
     assert any(results.rglob("*.json"))

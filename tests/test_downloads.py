@@ -6,7 +6,6 @@ import io
 import subprocess
 import sys
 import tarfile
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
@@ -21,6 +20,7 @@ from shufflelab import downloads
 from shufflelab.datasets.archive import Archive
 from shufflelab.downloads import Corrupt, DownloadError, NotPublished, Unreachable, download
 from tests.ports import closed_address
+from tests.waiting import wait_for
 from tests.web import serving
 
 BODY = Random(0).randbytes(200_000)
@@ -93,13 +93,11 @@ def test_a_killed_download_leaves_nothing_that_passes_for_whole(site, get, tmp_p
         "import sys, pathlib, shufflelab.downloads as d; "
         "d.download(sys.argv[1], pathlib.Path('file'), md5=sys.argv[2])"
     )
-    partial, deadline = tmp_path / ".file.part", time.monotonic() + 120
+    partial = tmp_path / ".file.part"
     command = [sys.executable, "-c", code, f"{site.url}/file", md5(BODY)]
     with subprocess.Popen(command, cwd=tmp_path) as child:
         try:
-            while not partial.exists() or partial.stat().st_size < 100_000:
-                assert child.poll() is None and time.monotonic() < deadline
-                time.sleep(0.02)
+            wait_for(lambda: partial.exists() and partial.stat().st_size >= 100_000, child)
         finally:
             child.kill()
     assert visible(tmp_path) == []

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import shlex
+import shutil
 import subprocess
 import sys
 
@@ -26,6 +28,17 @@ pytestmark = pytest.mark.xdist_group("engines-hadoop")
 def kit(*args):
     command = [sys.executable, "-m", "shufflelab", *map(str, args)]
     return subprocess.run(command, capture_output=True, encoding="utf-8")
+
+
+def lay_out_client(copy, home):
+    """Give `home` a bin/hadoop that runs on this engine's jars, and the streaming jar."""
+    for folder in ("bin", "share"):
+        (home / folder).mkdir()
+    shutil.copy(next(copy.jars.glob("hadoop-streaming*")), home / "share")
+    mains = {"fs": "org.apache.hadoop.fs.FsShell", "jar": "org.apache.hadoop.util.RunJar"}
+    cases = [f'{k}) shift; exec {shlex.join(copy.java(v))} "$@" ;;' for k, v in mains.items()]
+    (home / "bin" / "hadoop").write_text("\n".join(["#!/bin/sh", 'case "$1" in', *cases, "esac"]))
+    (home / "bin" / "hadoop").chmod(0o755)
 
 
 RANKED = """

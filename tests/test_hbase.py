@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -37,8 +36,10 @@ from shufflelab.engines.hbase.job import streaming, summary
 from shufflelab.engines.hbase.options import PACKAGE
 from shufflelab.errors import InputError, JobFailed
 from shufflelab.notebook import hbase as notebook
+from tests.test_hadoop import lay_out_client
 from tests.test_hbase_formats import AWKWARD
-from tests.test_servers import family, survivors, wait_for
+from tests.test_servers import family, survivors
+from tests.waiting import wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("engines-hbase")]
 SCRIPTS = Path(solutions.hbase.__file__).with_name("scripts")
@@ -300,12 +301,7 @@ def test_hadoop_home_runs_the_job_and_hdfs_holds_its_edits(address, tmp_path, mo
     servers.up("hadoop")
     hdfs, table = servers.instance("hadoop"), new_table()
     notebook.load(table, [("a", {"f:q": "v"})])
-    mains = {"fs": "org.apache.hadoop.fs.FsShell", "jar": "org.apache.hadoop.util.RunJar"}
-    cases = [f'{k}) shift; exec {shlex.join(hdfs.java(v))} "$@" ;;' for k, v in mains.items()]
-    (launcher := tmp_path / "bin" / "hadoop").parent.mkdir()
-    launcher.write_text("\n".join(["#!/bin/sh", 'case "$1" in', *cases, "esac"]))
-    launcher.chmod(0o755)
-    shutil.copy(next(hdfs.jars.glob("hadoop-streaming*")), tmp_path)
+    lay_out_client(hdfs, tmp_path)
     monkeypatch.setenv("HADOOP_HOME", str(tmp_path))
     rename = shlex.quote("sed 's/a/b\tf:r/'")
     job(f"{reading(table, 'List')} {writing(table, 'Put')} -mapper {rename}")

@@ -23,7 +23,9 @@ from solutions import hive as lab06
 from solutions.hive.queries import ranking
 from solutions.joins import totals_query
 from tests.ports import closed_address
-from tests.test_servers import bound, family, survivors, wait_for
+from tests.search.proxy import self_signed
+from tests.test_servers import bound, family, survivors
+from tests.waiting import wait_for
 
 slow, full = pytest.mark.slow, pytest.mark.full
 pytestmark = pytest.mark.xdist_group("engines-hive")
@@ -197,15 +199,9 @@ def relay(source, sink):
 
 @slow
 def test_over_tls_the_certificate_must_be_trusted(running, password_file, tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=hive -addext"
-    subprocess.run(
-        [*make.split(), "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
-        check=True,
-        capture_output=True,
-    )
+    certificate = self_signed(tmp_path)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
+    context.load_cert_chain(certificate, certificate.with_suffix(".key"))
     password_file.write_text(servers.instance("hive").secret())
 
     def serve(door):

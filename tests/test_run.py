@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import suppress
 
 import nbformat
@@ -23,6 +22,7 @@ from shufflelab.engines.mapreduce.parcel import Plan, RunFolder
 from shufflelab.engines.mapreduce.runners import SparkRunner
 from shufflelab.errors import InputError, JobFailed
 from shufflelab.notebook.pairs import from_frame, to_frame
+from tests.waiting import wait_for
 
 ENGINES = [
     "inline",
@@ -381,12 +381,6 @@ run(Job, ["a"], engine)
 def test_nothing_outlives_the_caller_or_listens_beyond_loopback(
     engine, ending, tmp_path, temporary
 ):
-    def wait_until(done):
-        deadline = time.monotonic() + 180
-        while not done():
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-
     def is_gone(process):
         with suppress(psutil.NoSuchProcess):
             return process.status() == psutil.STATUS_ZOMBIE
@@ -398,7 +392,7 @@ def test_nothing_outlives_the_caller_or_listens_beyond_loopback(
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
-        wait_until(started.exists)
+        wait_for(started.exists)
         family = psutil.Process(caller.pid).children(recursive=True)
         listening = set()
         for process in family:
@@ -410,7 +404,7 @@ def test_nothing_outlives_the_caller_or_listens_beyond_loopback(
         caller.kill()
     assert len(family) >= 3
     assert listening <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
-    wait_until(lambda: all(map(is_gone, family)))
+    wait_for(lambda: all(map(is_gone, family)), seconds=180)  # sooner than its sleep ends
     assert list(temporary.iterdir()) == []
 
 

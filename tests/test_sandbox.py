@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 import sysconfig
-import time
 import uuid
 import venv
 from pathlib import Path
@@ -19,6 +18,7 @@ from shufflelab.grading.result import Graded
 from shufflelab.grading.sandbox import Confinement, Limits, Sandbox, mounts, problem
 from shufflelab.grading.sandbox.launch import bubblewrap
 from tests.handed_in import FULL, NOTHING, PREDICT, Handed, detail, noted, scores
+from tests.waiting import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -133,11 +133,7 @@ def alive(process):
         return False
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 40
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+SOONER_THAN_A_SLEEPER = 40
 
 
 def sleeper(mark, own_session):
@@ -151,7 +147,7 @@ def test_no_process_is_left_behind(tmp_path, sandboxed):
     work, mark = Handed(tmp_path, solved=False), uuid.uuid4().hex
     work["predict-shuffle"].source = f"{sleeper(mark, True)}\n{PREDICT} + 0 * child.pid"
     assert work.grade(sandboxed=sandboxed).points == 3
-    eventually(lambda: not running(mark))
+    wait_for(lambda: not running(mark), seconds=SOONER_THAN_A_SLEEPER)
 
 
 @pytest.mark.parametrize("sandboxed", [True, False])
@@ -165,11 +161,11 @@ grade(Path({str(work.save())!r}), registry.lab("shuffle"), seed=None, sandboxed=
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     with subprocess.Popen([sys.executable, "-c", code], env=environment) as grader:
         try:
-            eventually(lambda: running(mark))
+            wait_for(lambda: running(mark))
             tree = psutil.Process(grader.pid).children(recursive=True)
         finally:
             grader.kill()
-    eventually(lambda: not any(map(alive, tree)))
+    wait_for(lambda: not any(map(alive, tree)), seconds=SOONER_THAN_A_SLEEPER)
 
 
 def test_no_process_outlives_a_grader_killed_while_the_sandbox_starts():
@@ -188,7 +184,7 @@ pause(launch.Sandbox("input()", launch.Confinement()))"""
         finally:
             grader.kill()
     assert len(tree) >= 2
-    eventually(lambda: not any(map(alive, tree)))
+    wait_for(lambda: not any(map(alive, tree)), seconds=SOONER_THAN_A_SLEEPER)
 
 
 GRADE = """import sys

@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +23,7 @@ from shufflelab.engines.hadoop import files
 from shufflelab.engines.java import java_home
 from shufflelab.engines.servers import Process, Server, accepts, catalog, manager, maven, processes
 from shufflelab.errors import EnvironmentProblem, InputError
+from tests.waiting import wait_for
 
 slow, full = pytest.mark.slow, pytest.mark.full
 
@@ -35,13 +35,6 @@ print("listening", flush=True)
 while True:
     server.accept()[0].close()
 """
-
-
-def wait_for(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def listening(copy):

@@ -30,6 +30,7 @@ from shufflelab.streaming.topics import Topic
 from solutions.streaming import article_message
 from tests.newsroom import KEY, Newsroom
 from tests.ports import closed_address
+from tests.waiting import wait_for
 
 slow = pytest.mark.slow
 pytestmark = pytest.mark.xdist_group("engines-kafka")
@@ -70,14 +71,6 @@ def stream(*arguments):
 def rows(texts):
     counts = Counter(word for text in texts for word in words(text))
     return "".join(f"{w}\t{counts[w]}\n" for w in sorted(counts, key=lambda w: (-counts[w], w)))
-
-
-def wait_for(condition, process=None, seconds=600):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert not process or process.poll() is None
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @contextmanager

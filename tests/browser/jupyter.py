@@ -5,13 +5,13 @@ import os
 import re
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
 from shufflelab.engines.servers.model import accepts
 from tests.ports import free_port
+from tests.waiting import wait_for
 
 
 @contextmanager
@@ -30,10 +30,8 @@ def serving(python, arguments, folder, home):
     command = [python, "-m", *map(str, arguments), "--no-browser", "--port", str(port)]
     with subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL) as server:
         try:
-            record, deadline = runtime / f"jpserver-{server.pid}.json", time.monotonic() + 180
-            while not (record.exists() and record.stat().st_size and accepts(port)):
-                assert server.poll() is None and time.monotonic() < deadline
-                time.sleep(0.2)
+            record = runtime / f"jpserver-{server.pid}.json"
+            wait_for(lambda: record.exists() and record.stat().st_size and accepts(port), server)
             yield f"http://127.0.0.1:{port}/?token={json.loads(record.read_text())['token']}"
         finally:
             server.terminate()

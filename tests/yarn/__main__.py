@@ -4,7 +4,6 @@ YARN listens on every interface, so this refuses to run unless loopback is the o
 """
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -19,10 +18,10 @@ from shufflelab.engines import servers
 from shufflelab.engines.hadoop import files
 from shufflelab.engines.servers import Instance, Process, accepts, maven, processes
 from shufflelab.errors import JobFailed
-from tests.test_hadoop import run_ranked
+from tests.test_hadoop import lay_out_client, run_ranked
 from tests.test_run import FAILING, cells
-from tests.test_servers import wait_for
 from tests.test_yarn import YARN
+from tests.waiting import wait_for
 
 HERE = Path(__file__).parent
 SERVERS = {
@@ -33,7 +32,7 @@ SERVERS = {
 
 def lay_out_hadoop_home(yarn):
     """As much of a distribution as a client uses: bin/hadoop, its settings, the streaming jar."""
-    for folder in (yarn.tmp, yarn.folder / "logs", yarn.folder / "bin", yarn.folder / "share"):
+    for folder in (yarn.tmp, yarn.folder / "logs"):
         folder.mkdir(parents=True)
     for name in ("core-site.xml", "log4j.properties"):
         yarn.configure(servers.instance("hadoop").conf / name)
@@ -42,12 +41,7 @@ def lay_out_hadoop_home(yarn):
     for pages in ("cluster", "node", "static"):
         (yarn.conf / "webapps" / pages).mkdir(parents=True)
     shutil.copytree(yarn.conf, yarn.folder / "etc" / "hadoop")
-    shutil.copy(next(yarn.jars.glob("hadoop-streaming*")), yarn.folder / "share")
-    mains = {"fs": "org.apache.hadoop.fs.FsShell", "jar": "org.apache.hadoop.util.RunJar"}
-    cases = [f'{k}) shift; exec {shlex.join(yarn.java(v))} "$@" ;;' for k, v in mains.items()]
-    launcher = yarn.folder / "bin" / "hadoop"
-    launcher.write_text("\n".join(["#!/bin/sh", 'case "$1" in', *cases, "esac"]))
-    launcher.chmod(0o755)
+    lay_out_client(yarn, yarn.folder)
 
 
 def use_the_cluster(yarn, address):
@@ -80,7 +74,7 @@ def main(folder):
         command = [*apart, *yarn.java(server, options=options)]
         env = {"HADOOP_CONF_DIR": str(yarn.conf)}
         child = processes.spawn(Process(server.rpartition(".")[2], command, env=env), yarn, "")
-        wait_for(lambda: accepts(port) or child.poll() is not None, 180)  # noqa: B023
+        wait_for(lambda: accepts(port) or child.poll() is not None)  # noqa: B023
         assert child.poll() is None, yarn.log(server.rpartition(".")[2]).read_text()[-3000:]
     use_the_cluster(yarn, address)
 
