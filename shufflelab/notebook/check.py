@@ -13,6 +13,7 @@ from shufflelab.checking.local import run_here
 from shufflelab.checking.verdict import Verdict
 from shufflelab.errors import EnvironmentProblem
 from shufflelab.notebook.shown import Shown
+from shufflelab.notebook.worth import points_here
 
 latest: dict[str, Verdict] = {}
 """Each exercise's most recent verdict in this kernel."""
@@ -41,9 +42,11 @@ def check(id: str, answer: Any) -> Verdict | float:
         verdict = judge.assess(exercise, cases, partial(run_here, exercise, answer))
     helpers = [registry.exercise(helper) for helper in exercise.uses]
     latest[id] = verdict = judge.blame_helpers(verdict, helpers, latest)
-    Shown(render.as_text(verdict), render.as_html(verdict)).show()
+    worth = points_here(registry.lab(exercise.lab))[id]
+    shown = verdict.worded_for(worth)
+    Shown(render.as_text(shown), render.as_html(shown)).show()
     if os.environ.get("NBGRADER_EXECUTION"):
-        return float(verdict.points)
+        return float(verdict.score(worth))
     return Checked(**dict(verdict))
 
 
