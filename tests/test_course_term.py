@@ -155,6 +155,7 @@ def test_points_change_and_exercises_drop_after_grading(term):
     term.hand_in("eva", answered(LAB, FIRST.id, SECOND.id, written="It needs no marking."))
     assert term.api.autograde(term.name, "*")["success"]
     assert [scores(term)[student] for student in ("007", "ann", "eva")] == ["7.5"] * 3
+    assert "passed, 7.5 of 7.5 points" in term.file("autograded", "ann").read_text()
     out_of = exported(term, "--format", "canvas")[1][5]
     assert float(out_of) == total(LAB) - FIRST.out_of - SECOND.out_of + 7.5
 

@@ -146,7 +146,7 @@ def sleeper(mark, own_session):
 def test_no_process_is_left_behind(tmp_path, sandboxed):
     work, mark = Handed(tmp_path, solved=False), uuid.uuid4().hex
     work["predict-shuffle"].source = f"{sleeper(mark, True)}\n{PREDICT} + 0 * child.pid"
-    assert work.grade(sandboxed=sandboxed).points == 3
+    assert scores(work.grade(sandboxed=sandboxed)) == NOTHING | {"predict-shuffle": 3}
     wait_for(lambda: not running(mark), seconds=SOONER_THAN_A_SLEEPER)
 
 

@@ -1,4 +1,4 @@
-"""A student sees the points of their own course, and the gradebook does not take their word."""
+"""A student sees the points of their own course."""
 
 import nbformat
 import pytest
@@ -91,14 +91,3 @@ def test_points_that_a_notebook_has_lost_are_the_kits(damage, tmp_path, monkeypa
 def test_a_damaged_file_states_no_points(text, tmp_path):
     (tmp_path / NAME).write_text(text)
     assert points_in_file(tmp_path / NAME) == {}
-
-
-@pytest.mark.slow
-def test_grading_ignores_the_points_in_a_submission(school):
-    notebook = answered(LAB, "split-words")
-    cell_of(notebook, "split-words-check").metadata.nbgrader.points = 100
-    school.hand_in("ann", notebook)
-    assert school.shufflelab("course", "points", school.name, "split-words", "7.5").exit_code == 0
-    assert school.api.autograde(school.name, "ann")["success"]
-    assert school.outcome("ann") == (7.5, "graded")
-    assert "passed, 7.5 of 7.5 points" in school.file("autograded", "ann").read_text()

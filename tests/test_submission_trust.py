@@ -31,7 +31,8 @@ def test_a_replaced_check_an_edited_check_and_forged_outputs(tmp_path):
     for id, points in FULL.items():
         work[f"{id}-check"].outputs = [new_output("execute_result", {"text/plain": str(points)})]
     graded = work.grade()
-    assert (scores(graded), graded.out_of) == (NOTHING, 20)
+    assert scores(graded) == NOTHING
+    assert {id: verdict.out_of for id, verdict in graded.verdicts.items()} == FULL
     assert noted(graded, "a check, was edited")
 
 

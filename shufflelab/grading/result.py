@@ -61,13 +61,3 @@ class Graded(BaseModel):
     """The answer to the written question, or None if its cell is gone."""
     cells: list[Cell] = []
     """The whole submission as it was read, in its own order."""
-
-    @property
-    def points(self) -> float:
-        """The autograded score. It means nothing unless the state is graded."""
-        return sum(verdict.points for verdict in self.verdicts.values())
-
-    @property
-    def out_of(self) -> float:
-        """The autograded points on offer."""
-        return sum(verdict.out_of for verdict in self.verdicts.values())
