@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -234,6 +235,20 @@ def test_a_missing_or_senseless_measure_is_over_budget(used):
     case = registry.public_cases(exercise)[-1]
     verdict = judge.assess(exercise, [case], lambda _: Outcome(value=case.expect, measures=used))
     assert verdict.points == exercise.points
+
+
+def test_costs_name_their_case_only_when_there_are_several():
+    exercise = registry.exercise("combine-words")
+    case = registry.public_cases(exercise)[-1]
+    outcome = Outcome(value=case.expect, measures={"records shuffled": 5})
+
+    def costs(*names):
+        cases = [replace(case, name=name) for name in names]
+        details = judge.assess(exercise, cases, lambda _: outcome).details
+        return [each.text.partition("5")[0] for each in details if each.label == "cost"]
+
+    assert costs("one") == [""]
+    assert costs("one", "two") == ['on "one": ', 'on "two": ']
 
 
 def test_a_students_text_stays_text():

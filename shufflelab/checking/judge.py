@@ -69,7 +69,8 @@ def assess(exercise: Exercise, cases: Iterable[Case], run: Runner) -> Verdict:
     if fault:
         return _failed(exercise, fault, run)
     over = [spending for spending in spent if spending.over]
-    details = [_spending(each) for each in over or spent if each.used]
+    several = len({each.case.name for each in spent}) > 1
+    details = [_spending(each, name_case=several) for each in over or spent if each.used]
     if spent:
         with suppress(Exception):  # forged extras cost the picture, and nothing else
             details += exercise.kind.explain((over or spent)[0].outcome)
@@ -255,13 +256,13 @@ def _diagnose(exercise: Exercise, fault: _Fault, run: Runner) -> Diagnosis:
     return Diagnosis(attempt.case.name, attempt.case.advice)
 
 
-def _spending(spending: _Spending) -> Detail:
+def _spending(spending: _Spending, *, name_case: bool) -> Detail:
     budget = spending.budget
     text = budget.says.format(used=spending.used)
     if spending.limit:
         limit = budget.unit.format(spending.limit)
         text += f"; {limit} would do" if spending.over else f" (budget {limit})"
-    return Detail(label="cost", text=text)
+    return Detail(label="cost", text=f'on "{spending.case.name}": {text}' if name_case else text)
 
 
 def _printed(text: str) -> list[Detail]:

@@ -114,11 +114,17 @@ def _shares(detail: Detail) -> list[tuple[str, float, float]]:
 
 def _detail(detail: Detail, colour: str) -> Markup:
     body = _table(detail, colour) if detail.rows else Markup()
-    for name, size, share in _shares(detail):
-        body += Markup(
-            '<div><span style="display:inline-block;min-width:7em">{}</span><span style="display:'
-            'inline-block;height:0.8em;width:{:.0f}px;background:{}"></span> {:,.0f}</div>'
+    if bars := Markup().join(
+        Markup(
+            '<div>{}</div><div><span style="display:inline-block;height:0.8em;width:{:.0f}px;'
+            'background:{}"></span> {:,.0f}</div>'
         ).format(name, 1 + 240 * share, colour, size)
+        for name, size, share in _shares(detail)
+    ):
+        body += Markup(
+            '<div style="display:grid;grid-template-columns:max-content auto;column-gap:1em">'
+            "{}</div>"
+        ).format(bars)
     if detail.text:
         body += Markup(
             '<div style="{};white-space:pre-wrap;overflow-wrap:anywhere">{}</div>'
