@@ -9,6 +9,7 @@ from shufflelab.checking.verdict import Status
 from shufflelab.course.points import set_points
 from shufflelab.notebook import check
 from shufflelab.notebook.worth import course_points, points_in, points_in_file
+from solutions.shuffle import CountWords
 from tests.school import answered, cell_of
 from tests.test_student import LAB, NAME, checked, command, full_marks, line_of_lab_00, verdict
 
@@ -45,6 +46,16 @@ def test_the_score_table_counts_the_open_notebooks_points(name, latest, tmp_path
     ]
     assert lines[6] == f"11.5 of {OUT_OF:g} points on the public cases."
     assert lines[7].endswith("Grading adds hidden cases.")
+
+
+def test_a_check_shows_them_and_gives_them_to_nbgrader(latest, tmp_path, monkeypatch, capsys):
+    nbformat.write(in_our_course(answered(LAB)), tmp_path / NAME)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NBGRADER_EXECUTION", "validate")
+    assert [check.check(id, CountWords) for id in ("count-words", "combine-words")] == [0, 4]
+    said = capsys.readouterr().out
+    assert "✓ count-words  passed (optional)\n" in said
+    assert "◐ combine-words  right result, 4 of 10 points\n" in said
 
 
 def test_progress_counts_them_and_asks_for_nothing_that_is_dropped(tmp_path):
