@@ -35,12 +35,13 @@ class Progress:
         return "\n".join([*lines, "", f"As last saved: {KEY}."])
 
     def _repr_markdown_(self) -> str:
-        lines = ["| lab | the question | needs | exercises | points | |", "|:--" * 6 + "|"]
+        lines = ["| lab | the question | needs | exercises | points | status |", "|:--" * 6 + "|"]
         for each in self.labs:
             name = each.lab.assignment.replace("_", "&nbsp;", 1)
             link = f"[{name}]({each.path.relative_to(self.folder)})" if each.path else name
             points = each.points.replace(" ", "&nbsp;")
-            cells = link, question(each.lab), needs(each.lab), each.marks, points, _text(each.next)
+            status = _text(each.next).replace("not started", "not&nbsp;started")
+            cells = link, question(each.lab), needs(each.lab), each.marks, points, status
             lines.append(f"| {' | '.join(cells)} |")
         return "\n".join([*lines, "", f"As last saved: {KEY}."])
 
