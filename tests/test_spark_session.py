@@ -12,6 +12,7 @@ import pyspark
 import pytest
 
 from shufflelab.engines.java import java_home
+from shufflelab.engines.spark import archive
 from tests.ports import free_port
 
 pytestmark = pytest.mark.slow
@@ -82,6 +83,23 @@ def test_a_stopped_session_and_a_dead_jvm_are_replaced(tmp_path):
             print(outcome.failure and outcome.failure.kind, outcome.value)
     """
     assert finish(start(code, tmp_path)) == ["crashed None", "None 1"]
+
+
+def test_spark_starts_from_the_archive_of_its_classes(tmp_path):
+    assert archive.install() == archive.path()
+    log = tmp_path / "loaded"
+    finish(start("session()", tmp_path, SPARK_SUBMIT_OPTS=f"-Xlog:class+load:file={log}"))
+    assert "org.apache.spark.SparkContext source: shared objects file" in log.read_text()
+
+
+def test_an_archive_that_java_cannot_use_is_passed_over(tmp_path):
+    (tmp_path / "damaged.jsa").write_bytes(b"no archive")
+    code = f"""
+        from shufflelab.engines.spark import archive
+        archive.path = lambda: archive.Path({str(tmp_path / "damaged.jsa")!r})
+        print(session().sparkContext.appName)
+    """
+    assert finish(start(code, tmp_path)) == ["shufflelab"]
 
 
 def test_a_jvm_that_will_not_start_is_an_environment_problem(tmp_path):

@@ -7,6 +7,7 @@ import click
 
 from shufflelab.engines import servers
 from shufflelab.engines.servers.model import to_stderr
+from shufflelab.engines.spark import archive
 
 _ENGINE = click.Choice(servers.names())
 
@@ -17,11 +18,17 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("names", nargs=-1, type=_ENGINE)
+@click.argument("names", nargs=-1, type=click.Choice([*servers.names(), "spark"]))
 def install(names: tuple[str, ...]) -> None:
-    """Fetch the jars of some engines, or of all. `up` does so too, on first use."""
+    """Fetch the jars of some servers, or of all. `up` does so too, on first use.
+
+    Spark comes with the kit. Naming `spark` archives its classes, so that it starts sooner.
+    """
     for name in names or servers.names():
-        click.echo(f"{name} is installed in {servers.install(name)}")
+        if name == "spark":
+            click.echo(f"Spark's classes are archived in {archive.install()}")
+        else:
+            click.echo(f"{name} is installed in {servers.install(name)}")
 
 
 @command.command()

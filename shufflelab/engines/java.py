@@ -1,5 +1,6 @@
-"""Find the Java that Spark and the other engines run on."""
+"""Find the Java that Spark and the other engines run on, and Spark's own jars."""
 
+import importlib.util
 import os
 import re
 import shutil
@@ -55,6 +56,14 @@ def java_environment() -> dict[str, str]:
     if sys.platform == "linux" and not locale.lower().endswith(("utf-8", "utf8")):
         env["LC_ALL"] = "C.UTF-8"
     return env
+
+
+def spark_home() -> Path:
+    """pyspark's folder, which has Spark's `bin` and `jars`. This does not import it."""
+    pyspark = importlib.util.find_spec("pyspark")
+    if not pyspark or not pyspark.origin:
+        raise EnvironmentProblem("pyspark is not installed. Install the kit again.")
+    return Path(pyspark.origin).parent
 
 
 def _candidates() -> Iterator[Path]:

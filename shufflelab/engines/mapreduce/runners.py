@@ -5,7 +5,6 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,12 @@ from mrjob.local import LocalMRJobRunner, _sort_lines_with_sort_bin
 from mrjob.sim import SimMRJobRunner
 from mrjob.spark.runner import SparkMRJobRunner
 
-from shufflelab.engines.java import java_home
+from shufflelab.engines.java import java_home, spark_home
 from shufflelab.engines.mapreduce.hadoop import HadoopRunner
 from shufflelab.engines.mapreduce.parcel import Plan, RunFolder
 from shufflelab.engines.mapreduce.shuffle import Shuffle
+from shufflelab.engines.spark import archive
+from shufflelab.engines.spark.settings import quoted
 
 _LARGE_INPUT = 64 * 2**20
 # Left to itself, `sort` takes memory in step with its input.
@@ -73,16 +74,15 @@ class SparkRunner(SparkMRJobRunner):
     """Each run of streaming steps as one Spark application, through our `harness`."""
 
     def __init__(self, plan: Plan, folder: RunFolder, **options: Any) -> None:
-        pyspark = find_spec("pyspark")
-        assert pyspark and pyspark.origin
-        home = Path(pyspark.origin).parent
-        java = f"-Djava.io.tmpdir={folder.temporary} -XX:-UsePerfData"
+        home = spark_home()
+        java = [f"-Djava.io.tmpdir={folder.temporary}", "-XX:-UsePerfData", *archive.java_options()]
         if sum(Path(path).stat().st_size for path in plan.inputs) < _LARGE_INPUT:
-            java += " -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+            java += ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
         settings = {
             "spark.ui.enabled": "false",
             "spark.log.level": "ERROR",
-            "spark.driver.extraJavaOptions": java,
+            "spark.driver.extraJavaOptions": quoted(java),
+            "spark.driver.extraClassPath": archive.class_path(),
         }
         self._environment = {"JAVA_HOME": str(java_home()), "SPARK_HOME": str(home)}
         if (plan.master or "local").startswith("local"):

@@ -6,9 +6,9 @@ import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shufflelab.engines.java import spark_home
 from shufflelab.engines.spark.lifecycle import Engine
 from shufflelab.engines.spark.recording import recorder
 
@@ -73,8 +73,6 @@ def _catalog(engine: Engine, hive: bool) -> Any:
     """A JVM session with its own tables, warehouse, cache and global views, to make others from."""
     if hive in engine.catalogs:
         return engine.catalogs[hive]
-    import pyspark
-
     warehouse = engine.settings.folder / ("checks-hive" if hive else "checks")
     options = {
         "spark.sql.warehouse.dir": str(warehouse),
@@ -89,7 +87,7 @@ def _catalog(engine: Engine, hive: bool) -> Any:
     context.removeSparkListener(shared.statusStore().listener().get())
     # Hive keeps its connection in static fields, so a second metastore needs classes of its own.
     # With the notebook's classes, emptying this catalog would empty the notebook's.
-    jars = Path(pyspark.__file__).with_name("jars")
+    jars = spark_home() / "jars"
     shared.conf().set("spark.sql.hive.metastore.jars", "path")
     shared.conf().set("spark.sql.hive.metastore.jars.path", f"file://{jars}/*.jar")
     shared.externalCatalog()

@@ -1,14 +1,13 @@
 """How the session's JVM and its Spark are set up."""
 
-import importlib.util
 import os
 import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from shufflelab.engines.java import java_home
-from shufflelab.errors import EnvironmentProblem
+from shufflelab.engines.java import java_home, spark_home
+from shufflelab.engines.spark import archive
 
 SMALL_PARTITIONS = 4
 METASTORE = "metastore_db"
@@ -77,12 +76,9 @@ class Settings:
 
     def environment(self) -> dict[str, str | None]:
         """The variables to start the JVM with; None removes one."""
-        pyspark = importlib.util.find_spec("pyspark")
-        if not pyspark or not pyspark.origin:
-            raise EnvironmentProblem("pyspark is not installed. Install the kit again.")
         variables: dict[str, str | None] = {
             "JAVA_HOME": str(java_home()),
-            "SPARK_HOME": str(Path(pyspark.origin).parent),
+            "SPARK_HOME": str(spark_home()),
             "PYSPARK_DRIVER_PYTHON": sys.executable,
             "PYSPARK_GATEWAY_PORT": None,
             "SPARK_REMOTE": None,
@@ -103,7 +99,8 @@ class Settings:
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.driver.memory": "3g" if self.large else "1g",
-            "spark.driver.extraJavaOptions": " ".join(map(_quoted, self._java_options())),
+            "spark.driver.extraJavaOptions": quoted(self._java_options()),
+            "spark.driver.extraClassPath": archive.class_path(),
             "spark.local.dir": str(self.folder),
             "spark.executorEnv.TZ": "UTC",
             "spark.sql.session.timeZone": "UTC",
@@ -174,6 +171,7 @@ class Settings:
             "-Duser.timezone=UTC",
             "-Duser.language=en",
             "-XX:-UsePerfData",
+            *archive.java_options(),
         ]
         if self.large:
             memory = ["-XX:+UseParallelGC", "-Xms2g", "-Xmn400m", "-XX:MetaspaceSize=256m"]
@@ -184,5 +182,6 @@ class Settings:
         return [*options, *quick, "-XX:+UseSerialGC", "-Xms256m", "-XX:MetaspaceSize=256m"]
 
 
-def _quoted(option: str) -> str:
-    return '"' + option.replace("\\", "\\\\").replace('"', '\\"') + '"'
+def quoted(options: list[str]) -> str:
+    """Java's options as the one text that Spark takes."""
+    return " ".join('"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in options)

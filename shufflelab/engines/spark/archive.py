@@ -1,0 +1,64 @@
+"""Java's archive of the classes that Spark loads, parsed and verified once for every later start.
+
+It lies beside Spark's jars, so all users of an installation share it, and so does the sandbox.
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from shufflelab.engines.java import java_home, spark_home
+from shufflelab.errors import EnvironmentProblem
+
+_OPTIONAL = "Spark works all the same, but takes longer to start."
+
+
+def class_path() -> str:
+    """What the class path must start with. Spark's own has a jar twice, so no archive fits it."""
+    return str(spark_home() / "jars" / "*")
+
+
+def path() -> Path:
+    """Where the archive belongs. Its name changes with Java and with the jars."""
+    files = [java_home() / "release", *sorted(spark_home().glob("jars/*.jar"))]
+    states = [(str(file), file.stat().st_size, int(file.stat().st_mtime)) for file in files]
+    return spark_home() / f"shufflelab-{hashlib.sha256(repr(states).encode()).hexdigest()[:16]}.jsa"
+
+
+def java_options() -> list[str]:
+    """What has a JVM use the archive, if there is one. Java passes over one that does not fit."""
+    if not (archive := path()).exists():
+        return []
+    # Moving it to a random address would write to every page, in each JVM's own copy.
+    in_place = ["-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0"]
+    return [f"-XX:SharedArchiveFile={archive}", *in_place]
+
+
+def install() -> Path:
+    """Make the archive, unless it is there. It appears whole or not at all."""
+    if (archive := path()).exists():
+        return archive
+    try:
+        drafts = TemporaryDirectory(prefix=".shufflelab-", dir=archive.parent)
+    except OSError as error:
+        raise EnvironmentProblem(
+            f"Cannot write to {archive.parent}: {error.strerror}. Run this as the user who "
+            f"installed the kit. {_OPTIONAL}"
+        ) from error
+    with drafts:
+        draft = Path(drafts.name, "draft")
+        rehearsal = subprocess.run(
+            [sys.executable, "-P", "-m", f"{__package__}.rehearsal"],
+            cwd=drafts.name,
+            env=os.environ | {"SPARK_SUBMIT_OPTS": f"-XX:ArchiveClassesAtExit={draft.name}"},
+            capture_output=True,
+        )
+        if rehearsal.returncode or not draft.exists():
+            said = rehearsal.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise EnvironmentProblem(f"Java did not archive Spark's classes. {said} {_OPTIONAL}")
+        for stale in archive.parent.glob("shufflelab-*.jsa"):
+            stale.unlink(missing_ok=True)
+        return draft.replace(archive)
