@@ -185,6 +185,7 @@ def test_beeline_sends_a_students_text_as_it_is_meant(running, monkeypatch):
     )
     reply = hive.beeline("SELECT -- it's a comment; no more\n\n\t'Café; -- 𝄞' /* ' */ AS title;")
     assert [line.strip("| ") for line in reply.split("\n")[1::2]] == ["title", "Café; -- 𝄞"]
+    assert "| 9 " in hive.beeline("SELECT\tascii('\t')")
     assert started
     assert servers.instance("hive").secret() not in repr(started)
     with pytest.raises(JobFailed, match=r"^Hive failed: SemanticException .*not found 'nil'$"):

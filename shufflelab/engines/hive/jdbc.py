@@ -1,16 +1,14 @@
 """Run HiveQL over JDBC, from Beeline. Hive's client and its driver are among pyspark's jars."""
 
 import getpass
-import importlib.util
 import re
 import subprocess
-from pathlib import Path
 
 from shufflelab.engines.hive.session import REFUSED, gist
 from shufflelab.engines.hive.target import find
-from shufflelab.engines.java import java_environment, java_home
+from shufflelab.engines.java import java_environment, java_home, spark_home
 from shufflelab.engines.servers.model import JVM
-from shufflelab.engines.spark.sql import statements, without_comments
+from shufflelab.engines.spark.sql import statements, without_comments, without_tabs
 from shufflelab.errors import EnvironmentProblem, JobFailed
 from shufflelab.inputs import scratch
 
@@ -18,12 +16,9 @@ from shufflelab.inputs import scratch
 def beeline(script: str, url: str | None = None, *, database: str | None = None) -> str:
     """Run statements from Beeline, in a process of its own, and return the tables that it draws."""
     target = find(url)
-    pyspark = importlib.util.find_spec("pyspark")
-    if not pyspark or not pyspark.origin:
-        raise EnvironmentProblem("pyspark, which has Beeline, is missing. Install the kit again.")
     lines = [f"USE `{database.replace('`', '``')}`"] if database else []
     # Beeline reads as a terminal does: it completes at a tab, and minds quotes in comments.
-    lines += [without_comments(each.text).replace("\t", " ") for each in statements(script)]
+    lines += [without_tabs(without_comments(each.text)) for each in statements(script)]
     with scratch() as folder:
         # In a private folder's files, because a command's arguments are open to other users.
         (folder / "password").write_text(target.password or "anonymous", encoding="utf-8")
@@ -31,7 +26,7 @@ def beeline(script: str, url: str | None = None, *, database: str | None = None)
         command = [
             *(str(java_home() / "bin" / "java"), *JVM, "-XX:-UsePerfData", "-Xmx256m"),
             *(f"-Duser.home={folder}", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8"),
-            *("-cp", str(Path(pyspark.origin).parent / "jars" / "*")),
+            *("-cp", str(spark_home() / "jars" / "*")),
             *("org.apache.hive.beeline.BeeLine", "--silent=true", "--maxWidth=1000"),
             *("-u", target.url, "-n", target.options.get("user") or getpass.getuser()),
             *("-w", "password", "-f", "script.sql"),

@@ -54,6 +54,15 @@ def without_comments(text: str) -> str:
     return _TOKEN.sub(lambda token: " " if token["comment"] else token[0], text)
 
 
+def without_tabs(text: str) -> str:
+    """The same SQL with each tab as an escape inside quotes, and as a space elsewhere."""
+
+    def escaped(token: re.Match[str]) -> str:
+        return token[0].replace("\t", "\\t") if token[0][0] in "'\"" else token[0]
+
+    return _TOKEN.sub(escaped, text).replace("\t", " ")
+
+
 def run_script(spark: SparkSession, script: str) -> DataFrame | None:
     """Run each statement, and return the last one's rows. A query is only analysed."""
     result = None
