@@ -227,6 +227,15 @@ def test_top_businesses_agrees_with_the_oracle(spark, awkward, state, top):
 
 
 @pytest.mark.slow
+def test_ids_that_differ_only_by_a_leading_colon_are_kept_apart(spark, tmp_path):
+    ids = [":a", "b"]
+    businesses = [Business(id, "Troy, NY", f"List({COLLEGES})", "NY") for id in ids]
+    reviews = [Review(f"r{id}", f"of {id}", id, 4) for id in [*ids, "a", ":b"]]
+    lines = run_job(COLLEGE_REVIEWS, save(tmp_path, businesses, reviews), spark=spark)
+    assert lines == ["of :a\t4.0", "of b\t4.0"]
+
+
+@pytest.mark.slow
 def test_two_businesses_with_one_id_are_refused(spark, tmp_path):
     twins = [Business("b1", f"{town}, NY", "List()", "NY") for town in ("Troy", "Ithaca")]
     with pytest.raises(InputError, match="share the business id 'b1'"):

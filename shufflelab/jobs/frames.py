@@ -17,10 +17,7 @@ def read_fields(
     spark: SparkSession, files: Sequence[Path], separator: str, names: Sequence[str]
 ) -> DataFrame:
     """The first fields of each line, as text."""
-    line = F.col("value")
-    if len(separator) > 1:  # Java splits at a single character without a regular expression
-        line, separator = F.replace(line, F.lit(separator), F.lit("\t")), "\t"
-    fields = F.split(line, re.escape(separator))
+    fields = F.split("value", re.escape(separator))
     # Spark would copy a plain `split` into each test of a later filter. It cannot copy `explode`.
     cut = read_text(spark, files).select(F.explode(F.array(fields)).alias("fields"))
     return cut.select([F.col("fields")[at].alias(name) for at, name in enumerate(names)])

@@ -17,6 +17,8 @@ def top_pages(spark: "SparkSession", request: Request) -> Iterator[Row]:
 
     # Hive lower-cases as Java does. Spark's own way would first fill tables for all of Unicode.
     spark.conf.set("spark.sql.icu.caseMappings.enabled", False)
+    # An hour names a page once, so a task has something to add up only if it reads many hours.
+    spark.conf.set("spark.sql.files.maxPartitionBytes", "512m")
     fields = read_fields(spark, request.files["counts"], " ", ["project", "page_name", "views"])
     fields.withColumn("views", fields["views"].cast("long")).createTempView("page_counts")
     ranked = spark.sql(ranking(request.top, columns="language, page_name, rank, views"))

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from data_fetch.yelp import BUSINESSES, COLLEGES, REVIEWS
 from shufflelab.errors import InputError
 from shufflelab.jobs import Input, Job, Option, Request, Row
-from shufflelab.jobs.frames import read_fields, read_text
+from shufflelab.jobs.frames import read_text
 from solutions.yelp import in_category, read_business
 
 
@@ -19,12 +19,19 @@ def _businesses(spark: SparkSession, request: Request) -> DataFrame:
 
 
 def _reviews_of(businesses: DataFrame, request: Request) -> DataFrame:
-    """These businesses' reviews, each once. The rest are dropped before anything is shuffled."""
-    columns = ["review_id", "user_id", "business_id", "stars"]
-    reviews = read_fields(businesses.sparkSession, request.files["review"], "::", columns)
-    wanted = F.broadcast(businesses.select("business_id"))
-    theirs = reviews.join(wanted, "business_id", "left_semi")
-    return theirs.withColumn("stars", F.col("stars").cast("decimal(2, 1)")).distinct()
+    """These businesses' reviews, each once. The rest are dropped before they are even split."""
+    lines = read_text(businesses.sparkSession, request.files["review"])
+    fields, wanted = F.split("value", "::"), F.col("business_id")
+    # The id is quick to cut from the line's end, but loses any colon that it starts with.
+    likely = F.substring_index(F.substring_index("value", "::", -2), "::", 1)
+    matches = (likely == F.ltrim(wanted, F.lit(":"))) & F.array_contains(F.array(fields[2]), wanted)
+    theirs = lines.join(F.broadcast(businesses.select(wanted)), matches, "left_semi")
+    return theirs.select(
+        fields[0].alias("review_id"),
+        fields[1].alias("user_id"),
+        fields[2].alias("business_id"),
+        fields[3].cast("decimal(2, 1)").alias("stars"),
+    ).distinct()
 
 
 def college_reviews(spark: SparkSession, request: Request) -> Iterator[Row]:
