@@ -49,7 +49,9 @@ benchmarks: env ## Measure checks, grading, servers and jobs
 	$(PYTHON) -m benchmarks.grading
 	$(PYTHON) -m benchmarks.servers
 	$(PYTHON) -m benchmarks.jobs
+	$(PYTHON) -m benchmarks.threads
 	$(PYTHON) -m benchmarks.mapreduce
+	$(PYTHON) -m benchmarks.generators
 	$(PYTHON) -m benchmarks.engines
 
 env: ## Only build .conda/, as every other target does when it is missing or stale

@@ -8,7 +8,7 @@ import argparse
 import importlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +73,16 @@ def cost(job: type, inputs: Sequence[Path]) -> tuple[float, list[int]]:
     return seconds, [counts["bytes shuffled"] for counts in counters.values()]
 
 
+def drained(job: type) -> type:
+    """The job with a first reducer that only reads its values: a floor for any better reducer."""
+
+    def reducer(self: object, key: object, values: Iterable[object]) -> None:
+        for _ in values:
+            pass
+
+    return type("Drained", (job,), {"reducer": reducer})
+
+
 def contest(lab: str, naive: str, solution: str, reference: str, size: int) -> str:
     """One row of the first table. A join takes the first two of the shop's tables."""
     with scratch() as folder:
@@ -81,11 +91,13 @@ def contest(lab: str, naive: str, solution: str, reference: str, size: int) -> s
         for table, path in zip(tables[:2], generated(reference, size), strict=False):
             [file] = stage([path], table.format, folder, table.name).files
             inputs.append(file.rename(folder / table.name))
-        (slow, much), (quick, little) = (cost(job_named(lab, n), inputs) for n in (naive, solution))
+        first, better = job_named(lab, naive), job_named(lab, solution)
+        (slow, much), (quick, little) = cost(first, inputs), cost(better, inputs)
+        floor, _ = cost(drained(first), inputs)
     last = f" (last step: {little[-1] / much[-1]:.4f})" * (len(much) > 1)
     return (
         f"| `{solution}` | `{naive}` | {size:,} | {slow:.1f} | {slow / quick:.2f} | "
-        f"{sum(little) / sum(much):.2f}{last} |"
+        f"{sum(little) / sum(much):.2f}{last} | {floor / slow:.2f} |"
     )
 
 
@@ -111,8 +123,11 @@ def main() -> None:
     parser.add_argument("--shrink", type=int, default=1, help="divide the sizes by this")
     shrink = parser.parse_args().shrink
     sizes = {job: size // shrink for job, size in SIZES.items()}
-    print("| solution | naive | size | naive, s | times as fast | share of the bytes shuffled |")
-    print("|---" * 6 + "|")
+    print(
+        "| solution | naive | size | naive, s | times as fast | share of the bytes shuffled "
+        "| share of the naive time with an empty reducer |"
+    )
+    print("|---" * 7 + "|")
     for lab, naive, solution, reference in CONTESTS:
         print(contest(lab, naive, solution, reference, sizes[reference]), flush=True)
     print("\n| job | size | s | time over a tenth's | largest task, MB: tenth | whole |")
