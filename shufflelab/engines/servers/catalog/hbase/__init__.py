@@ -38,7 +38,7 @@ SERVER = Server(
     name="hbase",
     title="HBase 2.6.1 (standalone, with a Thrift gateway)",
     pom=HERE / "pom.xml",
-    megabytes=108,
+    megabytes=113,
     ports=("thrift", "zookeeper", "master", "regions"),
     processes=_processes,
 )
