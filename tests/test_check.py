@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from mrjob.job import MRJob
@@ -294,6 +295,22 @@ def test_a_trace_shows_every_stage():
         '  reduce  part 0:  "a" → 3  |  "b" → 1',
     ]
     assert drawn.html.count('stroke-width="1.5"') == 3
+
+
+def test_a_trace_wraps_long_records_to_fit_the_page():
+    class Echo(MRJob):
+        def mapper(self, _, line):
+            yield "ann", line.split("\t")
+
+        def reducer(self, user, plays):
+            yield user, next(plays)
+
+    drawn = trace(Echo, ["2009-05-04T11:30:00Z\tBlur\tTender\tlast", ""])
+    picture = ElementTree.fromstring(drawn.html).find(".//svg")
+    assert int(picture.get("viewBox").split()[2]) < 1000
+    assert sum("last" in (row.text or "") for row in picture.iter("text")) == 4
+    endless = ElementTree.fromstring(trace(Echo, ["la " * 500]).html)
+    assert [len(record.findall("text")) for record in endless.iter("g")] == [4] * 4
 
 
 def test_measure_counts_what_crosses():

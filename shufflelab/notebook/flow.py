@@ -1,8 +1,9 @@
 """Draw one MapReduce step as SVG: columns of tasks, and a curve for each shuffled record."""
 
+import textwrap
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 from rich.cells import cell_len
@@ -10,9 +11,10 @@ from rich.cells import cell_len
 from shufflelab.failures import clip
 
 _COLOURS = ("#1f77b4", "#d9730d", "#1a9850", "#a445b2", "#c2a100", "#d1242f")
-_CHAR, _ROW, _PAD, _TITLE, _LABEL, _GAP, _SHUFFLE = 7.3, 19, 7, 24, 20, 22, 96
-_ROOM = {"split": 28, "reduce": 34}
-_USUAL_ROOM = 52
+_CHAR, _LINE, _PAD, _TITLE, _LABEL, _GAP, _SHUFFLE = 7.3, 14, 7, 24, 20, 18, 76
+_PAGE = 920
+"""The widest picture that is still easy to read when it is shrunk to a laptop's notebook."""
+_MOST_ROOM, _LEAST_ROOM, _LONGEST_WORD, _MOST_ROWS = 52, 20, 34, 4
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,27 @@ class Column:
     title: str
     task: str
     tasks: list[list[Record]]
+    room: int = _MOST_ROOM
+    """The characters in a row, after which a record goes on to the next."""
 
-    def short(self, record: Record) -> str:
-        """As much of a record as the column has room for."""
-        return clip(record.text, _ROOM.get(self.title, _USUAL_ROOM))
+    def rows(self, record: Record) -> list[str]:
+        """A record's text, wrapped, and cut short if it is very long."""
+        text = clip(record.text, 400).replace("→ ", "→\N{NO-BREAK SPACE}")
+        words = [clip(word, max(self.room, _LONGEST_WORD)) for word in text.split(" ")]
+        room = max(self.room, *map(len, words))
+        rows = textwrap.wrap(" ".join(words), room, break_on_hyphens=False)
+        if rows[_MOST_ROWS:]:
+            rows[_MOST_ROWS - 1 :] = [f"{rows[_MOST_ROWS - 1]} …"]
+        return rows or [""]
+
+    def height(self, record: Record) -> float:
+        """In pixels, with the space around it."""
+        return _LINE * len(self.rows(record)) + 5
 
     @property
     def width(self) -> float:
         """In pixels."""
-        texts = [self.short(record) for task in self.tasks for record in task]
+        texts = [row for task in self.tasks for record in task for row in self.rows(record)]
         return _CHAR * max(map(cell_len, [*texts, f"{self.task} 0"])) + 3 * _PAD
 
 
@@ -51,6 +65,9 @@ class _Placed:
 
 def draw(map_side: Sequence[Column], reduce_side: Sequence[Column], described: str) -> Markup:
     """The map side's last column sends its records to the reduce side's first."""
+    room = _room([*map_side, *reduce_side])
+    map_side = [replace(column, room=room) for column in map_side]
+    reduce_side = [replace(column, room=room) for column in reduce_side]
     height = max(_height(map_side), _height(reduce_side))
     left, senders, _, edge = _side(map_side, 1, height)
     right, _, receivers, width = _side(reduce_side, edge + _SHUFFLE, height)
@@ -66,10 +83,18 @@ def draw(map_side: Sequence[Column], reduce_side: Sequence[Column], described: s
     ).format(width + 2, height + _TITLE, 0.72 * width, Markup().join(shapes), described)
 
 
+def _room(columns: Sequence[Column]) -> int:
+    """The longest rows with which the picture fits the page."""
+    for room in range(_MOST_ROOM, _LEAST_ROOM, -2):
+        if sum(replace(each, room=room).width + _GAP for each in columns) + _SHUFFLE <= _PAGE:
+            return room
+    return _LEAST_ROOM
+
+
 def _bands(side: Sequence[Column]) -> list[float]:
     """The height of each task's boxes, which line up across a side."""
-    tasks = zip(*(column.tasks for column in side), strict=True)
-    return [_LABEL + _ROW * max(1, *map(len, task)) + _PAD for task in tasks]
+    heights = ([sum(map(column.height, task)) for task in column.tasks] for column in side)
+    return [_LABEL + max(_LINE, *task) + _PAD for task in zip(*heights, strict=True)]
 
 
 def _height(side: Sequence[Column]) -> float:
@@ -91,9 +116,11 @@ def _side(
             shapes.append(_box(f"{column.task} {number}", x, top, width, band))
             if column is not side[-1]:
                 shapes.append(_arrow(x + width + _GAP / 2, top + band / 2))
-            for row, record in enumerate(records):
-                y = top + _LABEL + _ROW * (row + 0.5)
-                shapes.append(_record(record, column.short(record), x + _PAD, y, width - 2 * _PAD))
+            below = top + _LABEL
+            for record in records:
+                y = below + column.height(record) / 2
+                below += column.height(record)
+                shapes.append(_record(record, column.rows(record), x + _PAD, y, width - 2 * _PAD))
                 if column is side[-1]:
                     leaving.append(_Placed(record, x + width - _PAD, y))
                 if column is side[0]:
@@ -139,11 +166,15 @@ def _arrow(x: float, y: float) -> Markup:
     return Markup('<path d="M{:.0f} {:.0f} l8 5 l-8 5 z" fill="#888888"/>').format(x - 4, y - 5)
 
 
-def _record(record: Record, short: str, x: float, y: float, width: float) -> Markup:
+def _record(record: Record, rows: list[str], x: float, y: float, width: float) -> Markup:
+    height = _LINE * len(rows) + 3
+    top = y - height / 2
+    text = Markup('<text x="{:.0f}" y="{:.0f}" style="white-space:pre">{}</text>')
+    texts = (text.format(x + 3, top + 12.5 + _LINE * at, row) for at, row in enumerate(rows))
     return Markup(
-        '<g><title>{}</title><rect x="{:.0f}" y="{:.0f}" width="{:.0f}" height="17" rx="3" '
-        'fill="{}" opacity="{}"/><text x="{:.0f}" y="{:.0f}" style="white-space:pre">{}</text></g>'
+        '<g><title>{}</title><rect x="{:.0f}" y="{:.0f}" width="{:.0f}" height="{}" rx="3" '
+        'fill="{}" opacity="{}"/>{}</g>'
     ).format(
-        record.text, x, y - 8.5, width, _colour(record),
-        0.1 if record.reducer is None else 0.22, x + 3, y + 4, short,
+        record.text, x, top, width, height, _colour(record),
+        0.1 if record.reducer is None else 0.22, Markup().join(texts),
     )  # fmt: skip
