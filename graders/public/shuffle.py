@@ -28,8 +28,8 @@ def keys(attempt: Attempt) -> list[str]:
     result=Rows("word", "count", ordered=True),
     points=3,
     hints=[
-        "`WORD.findall(line)` gives a list of the words. Loop over it.",
-        "Inside the loop, `yield word, 1` hands out one pair and carries on.",
+        "The loop already finds each word. Only the `raise` line has to change, to a `yield`.",
+        "`yield word, 1` hands out one pair, and the loop carries on.",
         """Tidy each word before you yield it: `word.lower().replace("’", "'")`.""",
     ],
     mistakes=[
@@ -189,6 +189,13 @@ def each_initial_once_a_mapper(case: Case) -> float:
     return 2 * given.mappers * len(initials)  # room for sending the sum and the count apart
 
 
+def is_rounded(attempt: Attempt) -> bool:
+    return any(
+        dict(attempt.value) == {initial: round(mean, places) for initial, mean in attempt.expected}
+        for places in range(9)
+    )
+
+
 @LAB.exercise(
     "fix-the-mean",
     answer="MeanLength",
@@ -226,6 +233,11 @@ def each_initial_once_a_mapper(case: Case) -> float:
             lambda attempt: (
                 sorted(attempt.value) == sorted([key, int(mean)] for key, mean in attempt.expected)
             ),
+        ),
+        Mistake(
+            "rounds the mean",
+            "The means are nearly right. Do not round them: give each just as `/` works it out.",
+            is_rounded,
         ),
     ],
 )

@@ -161,6 +161,19 @@ class GluedKey(Uncombined):
         yield f"{play.artist} - {play.track}", 1
 
 
+@wrong("song-counts", "nothing adds up")
+class MisnamedReducer(MRJob):
+    def mapper(self, _, line):
+        play = parse_play(line)
+        yield (play.artist, play.track), 1
+
+    def combiner(self, song, counts):
+        yield song, sum(counts)
+
+    def reduce(self, song, counts):
+        yield song, sum(counts)
+
+
 @wrong("song-counts", "names as they are written")
 class TidiedNames(Uncombined):
     def mapper(self, _, line):

@@ -215,6 +215,13 @@ class FloorDivision(TwoSums):
         yield initial, letters // words
 
 
+@wrong("fix-the-mean", "rounds the mean")
+class TwoPlaces(TwoSums):
+    def reducer(self, initial, tallies):
+        letters, words = add_up(tallies)
+        yield initial, round(letters / words, 2)
+
+
 @right("predict-shuffle")
 def count_with_counters(splits):
     counters = [Counter(words) for words in splits]

@@ -206,7 +206,13 @@ def each_song_once_a_mapper(case: Case) -> float:
             "The key has two parts, `(artist, track)`. Many artists have a song called Intro, and "
             "names joined into one text cannot safely be parted again.",
             lambda attempt: len(flat(attempt.value[0])) != 3,
-        )
+        ),
+        Mistake(
+            "nothing adds up",
+            "A song came out more than once. Only a reducer sees all of a song's plays, so the job "
+            "needs a method named `reducer`, which adds them up and yields once.",
+            lambda attempt: len({tuple(song) for song, _ in attempt.value}) < len(attempt.value),
+        ),
     ],
     uses=["parse-play"],
     show=show_log,
