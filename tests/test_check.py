@@ -144,6 +144,15 @@ def test_a_job_of_the_wrong_shape_is_told_what_is_wanted(job, error):
     assert error in detail(check("count-words", job), "error")
 
 
+@pytest.mark.parametrize("role", ["combiner", "reducer"])
+def test_an_error_names_the_key_that_it_happened_on_and_not_the_next(role):
+    def divide(self, word, counts):
+        yield word, sum(counts) / 0
+
+    job = type("Job", (CountWords,), {role: divide})
+    assert detail(check("count-words", job), "while") == f'the {role} had just read "ho"\t1'
+
+
 def test_a_misnamed_method_is_pointed_out():
     class Job(CountWords):
         def combine(self, word, counts):

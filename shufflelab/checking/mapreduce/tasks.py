@@ -5,6 +5,7 @@ import os
 import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,7 @@ class Task:
         self.job, self.step, self.shuffle = job, step, shuffle
         self._role = "mapper"
         self._line: bytes | None = None
+        self._ahead: bytes | None = None
 
     def during(self) -> str:
         """Where the task had got to, for an error message."""
@@ -87,12 +89,16 @@ class Task:
         self._role, self._line = role, None
 
         def decoded() -> Iterator[Any]:
-            for self._line in lines:
-                yield read(self._line)
+            for line in lines:
+                self._ahead = line
+                if role == "mapper":
+                    self._line = line
+                yield read(line)
 
         try:
-            for key, value in getattr(job, method[role])(decoded(), self.step):
-                yield _encode(write, role, key, value)
+            with nullcontext() if role == "mapper" else self._following(job, role):
+                for key, value in getattr(job, method[role])(decoded(), self.step):
+                    yield _encode(write, role, key, value)
         except (TypeError, ValueError) as error:
             unpacking = "unpack" in str(error) or "not iterable" in str(error)
             if unpacking and not Failure.of(error).frames:
@@ -102,6 +108,31 @@ class Task:
                     "on another function's pairs, write: yield from that_function(...)"
                 ) from None
             raise
+
+    @contextmanager
+    def _following(self, job: Any, role: str) -> Iterator[None]:
+        """Note each record as the method is given it: mrjob reads one more, to find a key's end."""
+        from mrjob.step import MRStep
+
+        steps = list(job.steps())
+        step = steps[self.step]
+
+        def handed(values: Iterable[Any]) -> Iterator[Any]:
+            for value in values:
+                self._line = self._ahead
+                yield value
+
+        def method(key: Any, values: Iterable[Any]) -> Any:
+            self._line = self._ahead
+            return step[role](key, handed(values))
+
+        around = {name: step[name] for name in (f"{role}_init", f"{role}_final")}
+        steps[self.step] = MRStep(**{role: method}, **around)
+        job.steps = lambda: steps
+        try:
+            yield
+        finally:
+            del job.steps
 
 
 def _encode(write: Callable[[Any, Any], bytes], role: str, key: Any, value: Any) -> bytes:
