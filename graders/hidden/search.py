@@ -85,7 +85,8 @@ def session_actions(rng: Random) -> Iterator[Case]:
     sessions = []
     for number, id in enumerate(some_ids(rng, 10)):
         day = some_day(rng)
-        start, stop = f"{day}T23:{rng.randrange(60):02}:07Z", f"{day + timedelta(1)}T00:10:59Z"
+        start = f"{day}T23:{rng.randrange(60):02}:{10 + number}Z"  # no two are the same
+        stop = f"{day + timedelta(1)}T00:10:59Z"
         songs = [(rng.choice(names), f'{rng.choice(names)} (12" É)') for _ in range(1 + number)]
         sessions.append(Session(id, names[number % 2], start, stop, [*songs, songs[0]]))
     advice = "Each session becomes one document, with every play in order, and times in UTC."

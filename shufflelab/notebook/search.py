@@ -29,15 +29,18 @@ def new_index(search: Search, name: str, body: object = None) -> None:
 def shard_map(search: Search, *indices: str) -> Shown:
     """The health of some indices, and the node on which each copy of each shard lies."""
     nodes = search.get("/_cat/nodes?format=json&h=name,master&s=name")
-    places = [node["name"] for node in nodes] + [_NOWHERE]
-    heads = [node["name"] + " (master)" * (node["master"] == "*") for node in nodes] + [_NOWHERE]
-    lines = [f"Nodes: {', '.join(heads[:-1])}"]
-    rows = [Markup().join(_cell("th", text) for text in ("index", "health", *heads))]
+    heads = {node["name"]: node["name"] + " (master)" * (node["master"] == "*") for node in nodes}
+    lines = [f"Nodes: {', '.join(heads.values())}"]
+    shards = {
+        name: search.get(f"/_cat/shards/{name}?format=json&s=shard,prirep") for name in indices
+    }
+    if any(_place(each) == _NOWHERE for copies in shards.values() for each in copies):
+        heads[_NOWHERE] = _NOWHERE
+    rows = [Markup().join(_cell("th", text) for text in ("index", "health", *heads.values()))]
     healths = []
-    for index in indices:
+    for index, copies in shards.items():
         healths.append(health := search.get(f"/_cluster/health/{index}")["status"])
-        copies = search.get(f"/_cat/shards/{index}?format=json&s=shard,prirep")
-        held = {place: [each for each in copies if _place(each) == place] for place in places}
+        held = {place: [each for each in copies if _place(each) == place] for place in heads}
         told = (f"{place}: {', '.join(map(_name, on))}" for place, on in held.items() if on)
         lines.append(f"{index} is {health}. {'; '.join(told)}")
         light = Markup('<span style="color:{}">●</span> {}').format(_HEALTH[health], health)

@@ -46,6 +46,11 @@ def start_as_a_number(shards, replicas):
     return definition(shards, replicas, start={"type": "long"})
 
 
+@wrong("session-mapping", "a type for lists")
+def tracks_as_an_array(shards, replicas):
+    return definition(shards, replicas, tracks={"type": "array"})
+
+
 # session-actions
 
 
@@ -68,6 +73,11 @@ def actions(sessions, id=lambda session: session.id, change=lambda session: {}):
 @right("session-actions")
 def creates_and_returns_a_list(sessions):
     return [line for s in sessions for line in ({"create": {"_id": f"s{s.id}"}}, source(s))]
+
+
+@right("session-actions")
+def keyed_by_user_and_start(sessions):
+    return actions(sessions, id=lambda session: f"{session.user} {session.start}")
 
 
 @wasteful("session-actions", "a second load changes the index")
@@ -98,6 +108,17 @@ def leaves_the_pairs(sessions):
 @wrong("session-actions", "sessions share an _id")
 def keyed_by_user(sessions):
     return actions(sessions, id=lambda session: session.user)
+
+
+@wrong("session-actions", "action and document in one yield")
+def yields_pairs(sessions):
+    for session in sessions:
+        yield {"index": {"_id": session.id}}, source(session)
+
+
+@wrong("session-actions", "a session taken for a dictionary")
+def subscripts(sessions):
+    return actions(sessions, id=lambda session: session["id"])
 
 
 # longest-by-max
@@ -138,6 +159,11 @@ def ignores_the_reply(reply):
 @wrong("longest-by-max", "only ten hits")
 def ten_of_the_tie(reply):
     return two_steps(reply, second=[("sort", "id")])
+
+
+@wrong("longest-by-max", "takes every reply for the first")
+def expects_an_aggregation(reply):
+    return two_steps(reply and {"aggregations": reply["aggregations"]})
 
 
 # longest-by-sort
@@ -209,6 +235,12 @@ def asks_for_a_million(user, reply):
     return paging(user, reply, 1_000_000)
 
 
+@wrong("sessions-of-user", "pages by skipping")
+def skips_a_page(user, reply):
+    hits = reply["hits"]["hits"] if reply else []
+    return None if reply and not hits else paging(user, None, 1000) | {"from": len(hits)}
+
+
 # sessions-between
 
 
@@ -261,6 +293,11 @@ def unsorted(artist, track):
     return {"query": {"term": {"tracks": f"{artist}\t{track}"}}, "size": 100}
 
 
+@wrong("sessions-with-song", "a field of the guessed mapping")
+def by_the_subfield(artist, track):
+    return {"query": {"term": {"tracks.keyword": f"{artist}\t{track}"}}, "sort": "id", "size": 100}
+
+
 # survive-node-loss
 
 
@@ -281,6 +318,11 @@ def a_copy_on_every_node(nodes, losses, gigabytes):
 @wasteful("survive-node-loss", "too many shards")
 def a_thousand_shards(nodes, losses, gigabytes):
     return layout(1000, losses)
+
+
+@wrong("survive-node-loss", "a fraction of a shard")
+def does_not_round(nodes, losses, gigabytes):
+    return layout(max(nodes, gigabytes / 50), losses)
 
 
 @wrong("survive-node-loss", "too few replicas")

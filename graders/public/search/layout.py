@@ -86,6 +86,11 @@ def _wrong(fact: str) -> Any:
     ],
     mistakes=[
         Mistake(
+            "a fraction of a shard",
+            "`/` gives a float. `math.ceil` rounds one up to a whole number.",
+            lambda attempt: isinstance(attempt.outcome.extras["last"]["number_of_shards"], float),
+        ),
+        Mistake(
             "too few replicas",
             "More shards do not help: each holds different documents. Only replicas are copies.",
             _wrong(SURVIVES),

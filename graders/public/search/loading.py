@@ -3,11 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from data_fetch.search import Session
 from graders.public.search import LAB
-from graders.public.search.documents import INDEX
+from graders.public.search.documents import INDEX, at
 from shufflelab.checking import Attempt, Budget, Case, Detail, Mistake, Rows
 from shufflelab.checking.search import Bench, OnSearch
 
@@ -31,6 +32,7 @@ def load_twice(bench: Bench, sessions: list[Session]) -> list[Any]:
         second = held(bench.ask(sessions[len(sessions) // 2 :]))
         before, after = (Counter(map(json.dumps, rows)) for rows in (first, second))
         bench.measures[CHANGED] = (before - after).total() + (after - before).total()
+        bench.last = lines  # a wrong result comes from the first load
     return first
 
 
@@ -43,7 +45,7 @@ def start_is_off_by(attempt: Attempt) -> float:
     answer="session_actions",
     kind=OnSearch(load_twice),
     result=Rows(*FIELDS),
-    show=lambda sessions: [Detail(label="sessions", text="\n".join(map(str, sessions[:4])))],
+    show=lambda sessions: [Detail(label="sessions", text="\n".join(map(str, sessions)))],
     points=3,
     technique=3,
     budgets=[
@@ -62,6 +64,16 @@ def start_is_off_by(attempt: Attempt) -> float:
         'With `{"index": {"_id": session.id}}`, a session that is sent again replaces itself.',
     ],
     mistakes=[
+        Mistake(
+            "action and document in one yield",
+            "The action and the document are separate lines, so each needs a `yield` of its own.",
+            lambda attempt: isinstance(attempt.outcome.extras["last"][0], list),
+        ),
+        Mistake(
+            "a session taken for a dictionary",
+            'A `Session` is a named tuple: write `session.user`, not `session["user"]`.',
+            lambda attempt: "tuple indices must be integers" in attempt.error,
+        ),
         Mistake(
             "seconds, not milliseconds",
             "`timestamp()` counts seconds. Read as milliseconds, they are all in January 1970.",
@@ -110,10 +122,15 @@ def session_actions() -> Iterator[Case]:
         [(1, "ann", *times, 3, ["Abba\tSOS", "Blur\tTender", "Abba\tSOS"])],
         advice="`count` and `tracks` keep every play, in order.",
     )
+    # Users and times both repeat, but one user never has two sessions at once.
+    six = [
+        Session(id, user, f"2009-05-0{day}T10:00:00Z", f"2009-05-0{day}T10:04:00Z", [sos])
+        for id, (day, user) in enumerate(product((4, 5, 6), ("ann", "bob")), 1)
+    ]
     yield Case(
         "six sessions, and the last three again",
-        [Session(id, "ann", start, stop, [sos] * id) for id in range(1, 7)],
-        [(id, "ann", *times, id, ["Abba\tSOS"] * id) for id in range(1, 7)],
+        six,
+        [(each.id, each.user, at(each.start), at(each.stop), 1, ["Abba\tSOS"]) for each in six],
         advice="Each session becomes one document.",
         measured=True,
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from graders.public.search import LAB
 from graders.public.search.documents import Document, by_id, document, ids_in, table
-from shufflelab.checking import Case, Detail, Value
+from shufflelab.checking import Case, Detail, Mistake, Value
 from shufflelab.checking.search import Bench, OnSearch
 
 
@@ -78,6 +78,13 @@ LONG = "Leave out `ignore_above`: a longer value is stored, but no query can fin
         "`integer`. Compared with days: `date`.",
         'A list needs no type of its own, so `tracks` is `{"type": "keyword"}`. '
         '`"dynamic": "strict"` goes beside `"properties"`.',
+    ],
+    mistakes=[
+        Mistake(
+            "a type for lists",
+            "There is no type for a list. Give `tracks` the type of one of its entries.",
+            lambda attempt: attempt.error.endswith(("is 'list'.", "is 'array'.", "is 'nested'.")),
+        )
     ],
 )
 def session_mapping() -> Iterator[Case]:

@@ -1,5 +1,6 @@
 """The five exercises whose answers are queries."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,7 +50,13 @@ ENDLESS = Mistake(
     "Look at `reply` to see how far you have got, and return `None` when there is no more to ask.",
     lambda attempt: "the same body again" in attempt.error,
 )
-COMMON = [TEN_HITS, WINDOW, BARE_QUERY]
+GUESSED_FIELD = Mistake(
+    "a field of the guessed mapping",
+    "Leave out `.keyword`. Only a mapping that the server guessed has such fields, as `lab-tiny` "
+    "does. In an index of sessions, `user` and `tracks` are keywords themselves.",
+    lambda attempt: '.keyword"' in json.dumps(sent(attempt)),
+)
+COMMON = [GUESSED_FIELD, TEN_HITS, WINDOW, BARE_QUERY]
 
 
 @LAB.exercise(
@@ -65,7 +72,7 @@ COMMON = [TEN_HITS, WINDOW, BARE_QUERY]
             "fetches sessions that it does not need",
             FETCHED,
             lambda case: len(case.expect) + 1,
-            says="{used:,.0f} of the sessions crossed the network",
+            says="sessions that crossed the network: {used:,.0f}",
             advice='An aggregation comes with ten hits as well, unless you ask for `"size": 0`.',
         )
     ],
@@ -77,6 +84,14 @@ COMMON = [TEN_HITS, WINDOW, BARE_QUERY]
     ],
     mistakes=[
         ENDLESS,
+        Mistake(
+            "takes every reply for the first",
+            "The function is also given the second reply, which has no `aggregations`. That is how "
+            "it can tell that the dialogue is over, and return `None`.",
+            lambda attempt: (
+                attempt.error == "KeyError: 'aggregations'" and "query" in sent(attempt)
+            ),
+        ),
         Mistake(
             "stops at the number",
             "The aggregation tells how long the longest is. A second request has to fetch it.",
@@ -188,6 +203,11 @@ PAGES = (
         'Sort by `[{"count": "desc"}, {"id": "asc"}]`, and return `None` when a reply has no hits.',
     ],
     mistakes=[
+        Mistake(
+            "pages by skipping",
+            f"`from` cannot reach past 10,000 hits. {PAGES}",
+            lambda attempt: sent(attempt)["from"] > 0,
+        ),
         ENDLESS,
         Mistake(
             "stops after one page",
