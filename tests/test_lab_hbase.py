@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
 from data_fetch.hbase import VISITS, visit_log
@@ -44,11 +45,34 @@ def test_how_a_program_can_fail(script, kind, message):
     assert message in failure.message
 
 
-def test_a_cell_keeps_its_text_and_errors_give_the_cells_line(tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
     program.register(shell)
+    return shell
+
+
+@pytest.mark.parametrize(
+    ("cell", "notices"),
+    [
+        ("import sys\nlines = sys.stdin", 1),
+        ("# my mapper\n%%program mapper\nimport sys\nlines = sys.stdin", 1),
+        ("\n%%program mapper\nimport sys\nlines = sys.stdin", 0),
+        ("text = 'sys.stdin'", 0),
+        ("for line in sys.stdin", 0),
+    ],
+)
+def test_a_program_that_has_lost_its_first_line_is_noticed(cell, notices, shell, monkeypatch):
+    monkeypatch.setattr(InteractiveShell, "_instance", shell)
+    program.register(shell)  # as when the set-up cell is run twice
+    with capture_output() as captured:
+        shell.run_cell(cell)
+    assert sum("%%program NAME" in each.data["text/plain"] for each in captured.outputs) == notices
+
+
+def test_a_cell_keeps_its_text_and_errors_give_the_cells_line(shell, capsys):
     shell.user_ns["mine"] = 1
     text = "import os, sys\nprint(os.environ['A'], '{mine} $mine', file=sys.stderr)\nprint(mine)\n"
     shell.run_cell_magic("program", "mapper", text)

@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from shufflelab.engines.hadoop import client
 from shufflelab.engines.hbase import gateway, job, options, tables
 from shufflelab.engines.hbase.formats import Edit
 from shufflelab.errors import InputError
 from shufflelab.inputs import scratch
+from shufflelab.notebook import engines
 from shufflelab.notebook.program import Lines
 
 Text = str | bytes
@@ -65,6 +67,8 @@ def streaming(flags: str, *, mapper: str, reducer: str | None = None) -> pd.Data
     Returns the job's main counters.
     """
     args = shlex.split(flags)
+    if not client.home():
+        engines.install("hadoop")  # aloud, since the job's own progress is not shown
     with scratch() as folder:
         for role, program in {"mapper": mapper, "reducer": reducer}.items():
             if program is not None:

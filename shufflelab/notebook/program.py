@@ -1,15 +1,25 @@
 """The `%%program` cell, which holds a script on standard input and output, and `pipe`."""
 
+import ast
 import keyword
 import textwrap
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
+from IPython.core.inputtransformer2 import TransformerManager
+
+from shufflelab.checking import render
 from shufflelab.checking.script import Ran, ScriptInput, compiled, run_script
 from shufflelab.errors import InputError, JobFailed
 from shufflelab.failures import clip
+from shufflelab.notebook.shown import Shown
 
 SHOWN_LINES = 12
+_NOT_KEPT = (
+    "This cell reads `sys.stdin`, but its very first line is not `%%program NAME`. So it is not "
+    "kept as a program, and a check will not see it. Put that line back, and run it again."
+)
 
 
 class Lines(list[str]):
@@ -39,6 +49,18 @@ def register(ipython: Any) -> None:
             raise InputError(f"{name} is not valid Python: {error.msg}\n  {where}") from None
 
     ipython.register_magic_function(program, "cell", "program")
+    if _notice_lost_first_line not in ipython.events.callbacks["pre_run_cell"]:
+        ipython.events.register("pre_run_cell", _notice_lost_first_line)
+
+
+def _notice_lost_first_line(cell: Any) -> None:
+    """A kernel's standard input is empty, so such a cell would do nothing, without a word."""
+    if "sys.stdin" not in cell.raw_cell:
+        return
+    with suppress(SyntaxError):  # which the cell is about to report
+        nodes = ast.walk(ast.parse(TransformerManager().transform_cell(cell.raw_cell)))
+        if any(isinstance(each, ast.Attribute) and each.attr == "stdin" for each in nodes):
+            Shown(_NOT_KEPT, render.panel(render.prose(_NOT_KEPT), "#b97a00")).show()
 
 
 def pipe(

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from graders.public.hbase.lab import ANY_SCRIPT, CELLS, FAR_AWAY, LAB, Table, cell, edited, scanned
-from shufflelab.checking import Budget, Case, Mistake, Rows
+from shufflelab.checking import Budget, Case, Detail, Mistake, Rows
 from shufflelab.checking.mapreduce import streams
+from shufflelab.checking.mapreduce.kind import first_lines
 from shufflelab.checking.script import LINES_PRINTED, Script, ScriptInput
 from shufflelab.engines.hbase.formats import (
     JSON_INPUT,
@@ -223,6 +224,10 @@ def at(time: str) -> int:
     answer="daily_mapper",
     kind=Script(added_up),
     result=Rows("key", "total"),
+    show=lambda given: [
+        Detail(label="input", text=first_lines(given.lines, 400)),
+        Detail(label="time zone", text="13 hours east of UTC"),
+    ],
     points=5,
     hints=[
         "`ElementTree.fromstring(text)` gives the `<row>`, and a loop over it gives each "

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 
 from graders.public.hbase.lab import (
     ANY_SCRIPT,
+    CANNOT_RUN,
     CELLS,
     LAB,
+    NO_TAB,
     Table,
     cell,
     edited,
@@ -139,7 +141,7 @@ def archived(given: ScriptInput, lines: list[bytes]) -> Cells:
         "`str(size).encode()`.",
     ],
     mistakes=[
-        ANY_SCRIPT[0],
+        *CANNOT_RUN,
         Mistake(
             "prints bytes as Python shows them",
             "`print` writes bytes as `b'...'`. Base64 is plain ASCII, so `.decode()` it first.",
@@ -150,7 +152,7 @@ def archived(given: ScriptInput, lines: list[bytes]) -> Cells:
             "`encodebytes` adds newlines, as mail wants. `b64encode` gives one unbroken line.",
             lambda attempt: "" in output(attempt) or output(attempt)[1].startswith("\t"),
         ),
-        *ANY_SCRIPT[2:],
+        NO_TAB,
         Mistake(
             "starts with the word put",
             "`PutTableOutputFormat` can only put, so its lines start with the row key.",
@@ -165,6 +167,14 @@ def archived(given: ScriptInput, lines: list[bytes]) -> Cells:
             "does not encode the size",
             "In binary mode every value is base64, even a number: `b64encode(str(size).encode())`.",
             lambda attempt: "its value is not base64" in attempt.error,
+        ),
+        Mistake(
+            "writes the size as zero bytes",
+            "`bytes(4)` is four zero bytes. The digit is `str(4).encode()`.",
+            lambda attempt: any(
+                column == "meta:bytes" and set(value) == {"\0"}
+                for _, column, value in attempt.value
+            ),
         ),
         Mistake(
             "encodes the row key",

@@ -3,6 +3,7 @@
 A check needs no server. It writes and reads lines with the very formats that the real job uses.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -67,23 +68,32 @@ def output(attempt: Attempt) -> Any:
     return attempt.outcome.extras["output"]
 
 
-ANY_SCRIPT = [
+CANNOT_RUN = [
+    Mistake(
+        "is not valid Python",
+        "Mend that line of the program, run its cell, and then run this one again.",
+        lambda attempt: re.search("^(Syntax|Indentation|Tab)Error: ", attempt.error, re.MULTILINE),
+    ),
     Mistake(
         "uses a name from the notebook",
         "A program runs by itself, on another machine, and sees nothing from your other cells. "
         "Import and define what it needs in its own cell.",
         lambda attempt: attempt.error.startswith("NameError"),
     ),
+]
+NO_TAB = Mistake(
+    "prints a line with no tab",
+    'Fields go between tabs: `print(a, b, sep="\\t")`. Everything that a program prints is '
+    "data, so print notes to yourself with `file=sys.stderr`.",
+    lambda attempt: any("\t" not in line for line in output(attempt)),
+)
+ANY_SCRIPT = [
+    *CANNOT_RUN,
     Mistake(
         "prints an empty line",
         "Each line that you read still ends in a newline, and `print` adds another. Take it off "
         'with `line.rstrip("\\n")`.',
         lambda attempt: attempt.error and "" in output(attempt),
     ),
-    Mistake(
-        "prints a line with no tab",
-        'Fields go between tabs: `print(a, b, sep="\\t")`. Everything that a program prints is '
-        "data, so print notes to yourself with `file=sys.stderr`.",
-        lambda attempt: any("\t" not in line for line in output(attempt)),
-    ),
+    NO_TAB,
 ]
