@@ -1,14 +1,20 @@
 """`plan`, `compare` and `%%sql`."""
 
+import re
+from collections import defaultdict
 from operator import add
 from types import SimpleNamespace
 
 import pytest
+from markupsafe import Markup
+from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from shufflelab import compare, plan
+from shufflelab.engines.spark.steps import Step
 from shufflelab.errors import InputError
 from shufflelab.notebook import sql
+from shufflelab.notebook.spark import Comparison, Plan
 
 slow = pytest.mark.slow
 
@@ -64,6 +70,26 @@ def test_a_plan_is_in_plain_words_and_its_text_stays_text(spark):
     html = compare(**{"<script>": named})._repr_html_()
     assert html.count("&lt;script&gt;") >= 3
     assert "<script>" not in html
+
+
+@slow
+def test_a_plan_shows_what_was_written_and_not_what_spark_added(spark):
+    before = F.lag(F.abs("id")).over(Window.partitionBy("id").orderBy("id"))
+    rows = spark.range(4, numPartitions=1).withColumn("n", before)
+    groups = rows.groupBy(F.least("id", "n")).agg(F.collect_list("id").alias("ids"))
+    lines = repr(plan(groups.where(F.size("ids") == 2), as_written=True)).splitlines()
+    shown = [line.split("  [")[0] for line in lines]
+    assert "Window lag(abs(id))" in shown
+    assert shown[-2:] == ["Aggregate collect_list(id) by least(id, n)", "Filter (size(ids) = 2)"]
+
+
+def test_several_jobs_are_numbered_and_figures_are_a_table():
+    figures = defaultdict(float, jobs=2, stages=2, seconds=1.5)
+    two_jobs = Plan([Step("compute", "Stage"), Step("compute", "Stage")], figures)
+    html = Comparison({"mine": two_jobs})._repr_html_()
+    assert re.findall(r">(job \d)<", html) == ["job 1", "job 2"]
+    rows = [Markup(row).striptags() for row in re.findall(r"<tr.*?</tr>", html)]
+    assert rows == ["mine", "seconds 1.5"]
 
 
 @slow

@@ -52,27 +52,12 @@ def plan_html(roots: list[Step], figures: Figures) -> Markup:
 def comparison_html(trees: Mapping[str, list[Step]], figures: Mapping[str, Figures]) -> Markup:
     """Bars for what differs, above the plans, whose shuffles share one scale."""
     heaviest = _heaviest([root for roots in trees.values() for root in roots])
-    cells = [Markup("<div></div>"), *(Markup("<b>{}</b>").format(name) for name in trees)]
-    for label, bars in _bars(figures):
-        colour = _COLOURS["shuffle" if "shuffle" in label else "read"]
-        cells.append(Markup('<div style="opacity:0.75">{}</div>').format(label))
-        cells += [
-            Markup(
-                '<div style="white-space:nowrap"><span style="display:inline-block;height:0.8em;'
-                'width:{:.0f}px;background:{}"></span> {}</div>'
-            ).format(1 + share * 360 / max(2, len(trees)), colour, text)
-            for share, text in bars
-        ]
-    grid = Markup(
-        '<div style="display:grid;grid-template-columns:repeat({},max-content);gap:2px 24px">{}'
-        "</div>"
-    ).format(len(trees) + 1, Markup().join(cells))
     plans = Markup().join(
         Markup("<div><b>{}</b>{}</div>").format(name, _plan(roots, figures[name], heaviest))
         for name, roots in trees.items()
     )
     row = Markup('<div style="display:flex;flex-wrap:wrap;gap:16px 40px;margin-top:14px">{}</div>')
-    return _frame(grid + row.format(plans))
+    return _frame(_bars_html(figures) + row.format(plans))
 
 
 def bars_text(figures: Mapping[str, Figures]) -> str:
@@ -99,6 +84,27 @@ def _bars(figures: Mapping[str, Figures]) -> list[tuple[str, list[tuple[float, s
     return rows
 
 
+def _bars_html(figures: Mapping[str, Figures]) -> Markup:
+    """A real table, so that a screen reader says whose figure each is."""
+    cell = Markup(
+        '<{0} style="text-align:left;white-space:nowrap;padding:1px 24px 1px 0">{1}</{0}>'
+    )
+    bar = Markup(
+        '<span style="display:inline-block;height:0.8em;width:{:.0f}px;background:{}"></span> {}'
+    )
+    longest = 360 / max(2, len(figures))
+    rows = [[cell.format("td", ""), *(cell.format("th", name) for name in figures)]]
+    for label, bars in _bars(figures):
+        colour = _COLOURS["shuffle" if "shuffle" in label else "read"]
+        name = Markup('<span style="font-weight:normal;opacity:0.75">{}</span>').format(label)
+        drawn = (bar.format(1 + share * longest, colour, text) for share, text in bars)
+        rows.append([cell.format("th", name), *(cell.format("td", each) for each in drawn)])
+    body = Markup().join(
+        Markup('<tr style="background:none">{}</tr>').format(Markup().join(row)) for row in rows
+    )
+    return Markup('<table style="margin:0;font-size:inherit">{}</table>').format(body)
+
+
 def _frame(body: Markup) -> Markup:
     return Markup(
         '<div class="shufflelab tex2jax_ignore mathjax_ignore" style="line-height:1.35;'
@@ -107,7 +113,11 @@ def _frame(body: Markup) -> Markup:
 
 
 def _plan(roots: list[Step], figures: Figures, heaviest: int) -> Markup:
-    trees = Markup().join(_tree(root, heaviest) for root in roots[-_MOST_PLANS:])
+    drawn = [_tree(root, heaviest) for root in roots]
+    if 1 < len(roots) == figures["jobs"]:
+        job = Markup('<div><div style="text-align:center;opacity:0.75">job {}</div>{}</div>')
+        drawn = [job.format(number, tree) for number, tree in enumerate(drawn, start=1)]
+    trees = Markup().join(drawn[-_MOST_PLANS:])
     hidden = f" (the last {_MOST_PLANS} plans are drawn)" if len(roots) > _MOST_PLANS else ""
     return Markup(
         '<div style="opacity:0.75;margin-bottom:6px">{}{}</div><div style="display:flex;'

@@ -15,6 +15,12 @@ _NOISE = re.compile(
     r"|WholeStageCodegen|\w*QueryStage|OverwriteByExpression|AppendData|LocalLimit|Subquery\w*"
     r"|(De)?[sS]erialize\w+|CommandResult|ExecutedCommand"
 )
+_OWN_NAME = re.compile(r"\b_(?:groupingexpression|w\d+)#\d+L?")
+_ARGUMENT = r"(?:[^(),]|\([^()]*\))*"
+_OWN_ARGUMENTS = re.compile(
+    rf"(\bsize\({_ARGUMENT}), (?:true|false)\)|(collect_(?:list|set)\({_ARGUMENT}), 0, 0\)"
+    rf"|(\blag\({_ARGUMENT}), -1, null\)|(\blead\({_ARGUMENT}), 1, null\)"
+)
 _TITLES = {
     "BroadcastHashJoin": "Broadcast join",
     "BroadcastNestedLoopJoin": "Broadcast join, every pair",
@@ -86,8 +92,7 @@ def some(count: int, noun: str) -> str:
 
 def _from_node(node: Node) -> list[Step]:
     inputs = [step for child in node.children for step in _from_node(child)]
-    text = re.sub(r"#\d+L?| NULLS (FIRST|LAST)| ASC|, \[plan_id=\d+\]", "", node.text)
-    text = re.sub(r",(?=\w)", ", ", text.replace(", Some(UTC)", ""))
+    text = _without_additions(node)
     only_not_null = re.fullmatch(r"Filter [( ]*(isnotnull\(\w+\)[) ]*(AND )?[( ]*)+", text)
     if _NOISE.fullmatch(node.kind) or only_not_null:
         return inputs
@@ -96,6 +101,26 @@ def _from_node(node: Node) -> list[Step]:
     if not step.figures and "numOutputRows" in node.metrics:
         step.figures = some(node.metrics["numOutputRows"], "row")
     return [step]
+
+
+def _without_additions(node: Node) -> str:
+    """A step's text, without the names, numbers and arguments that Spark adds for itself."""
+    text = _OWN_NAME.sub(lambda name: _meaning(name[0], node), node.text)
+    text = re.sub(r"#\d+L?| NULLS (FIRST|LAST)| ASC|, \[plan_id=\d+\]", "", text)
+    text = re.sub(r",(?=\w)", ", ", text.replace(", Some(UTC)", ""))
+    return _OWN_ARGUMENTS.sub(lambda call: f"{call[call.lastindex or 0]})", text)
+
+
+def _meaning(name: str, node: Node) -> str:
+    """The expression to which a step below gave this name."""
+    for below in node.walk():
+        before, found, _ = below.text.partition(f" AS {name}")
+        depth = 0
+        for at in reversed(range(len(before) if found else 0)):
+            depth += (before[at] in ")]") - (before[at] in "([")
+            if depth < 0 or (not depth and before[at] == ","):
+                return before[at + 1 :].strip()
+    return name
 
 
 def _described(node: Node, text: str) -> Step:
@@ -138,9 +163,11 @@ def _described(node: Node, text: str) -> Step:
     if kind.endswith("Join"):
         detail = re.sub(r"\[(.*?)\], \[(.*?)\], (\w+).*", r"\3 on \1 = \2", found(r" (.*)"))
     elif kind == "Window":
-        detail = ", ".join(re.findall(r"(\w+\([^()]*\)) windowspec", text))
+        detail = ", ".join(re.findall(r"(\w+\((?:[^()]|\([^()]*\))*\)) windowspec", text))
+    elif kind == "Filter":
+        detail = found(r" (.*)")
     else:
-        detail = found(r"^(?:Filter|Generate|\w+Limit) (.*?)(?:, \[.*|, false.*|, 0)?$")
+        detail = found(r"^(?:Generate|\w+Limit) (.*?)(?:, \[.*|, false.*|, 0)?$")
     return Step("read" if kind in _SOURCES else "compute", _TITLES.get(kind, kind), detail)
 
 
