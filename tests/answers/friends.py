@@ -146,6 +146,16 @@ class IndexTheValues(MRJob):
         yield pair, intersect_sorted(lists[0], lists[1])
 
 
+@wrong("mutual-friends", "nothing comes out")
+class YieldTheGenerator(MRJob):
+    def mapper(self, _, line):
+        yield friend_pairs(line)
+
+    def reducer(self, pair, lists):
+        if len(lists := list(lists)) == 2:
+            yield pair, intersect_sorted(*lists)
+
+
 @right("mutual-friends-rdd")
 def join_the_two_sides(lines):
     sent = lines.flatMap(friend_pairs)

@@ -92,6 +92,11 @@ def read_as_quoted(spark, path):
     return spark.read.csv(path, schema=SCHEMA, sep="\t")
 
 
+@wrong("read-plays", "splits at commas")
+def read_without_a_separator(spark, path):
+    return spark.read.csv(path, schema=SCHEMA, quote="")
+
+
 @wrong("read-plays", "time as text")
 def read_without_types(spark, path):
     return spark.read.csv(path, sep="\t", quote="").toDF(*NAMES)
@@ -190,6 +195,16 @@ def first_pause_is_null(plays):
 def twenty_minutes_is_too_long(plays):
     history = Window.partitionBy("user").orderBy("time")
     return sessions_by(plays, history, lambda pause: pause.isNull() | (pause >= 1200))
+
+
+@wrong("sessions-window", "column not asked for")
+def keep_the_session_number(plays):
+    return built_in_session_windows(plays).withColumn("n", F.lit(1))
+
+
+@wrong("sessions-window", "column missing")
+def call_the_stop_the_end(plays):
+    return built_in_session_windows(plays).withColumnRenamed("stop", "end")
 
 
 @wrong("sessions-window", "two users at once")

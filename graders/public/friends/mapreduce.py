@@ -154,7 +154,7 @@ def friend_pairs() -> Iterator[Case]:
     result=Rows("pair", "mutual friends"),
     points=4,
     hints=[
-        "The mapper passes on what `friend_pairs` yields.",
+        "The mapper passes on what `friend_pairs` yields, with a loop or with `yield from`.",
         "The reducer's values are a stream of lists. There are never more than two, so "
         "`list(lists)` is safe here.",
         "If two lists arrived, yield the pair and their `intersect_sorted`. If one did, yield "
@@ -167,6 +167,12 @@ def friend_pairs() -> Iterator[Case]:
             "The values come as a stream, which has no length and no `[0]`. A pair has at most "
             "two, so make a `list` of them first.",
             lambda attempt: "'generator'" in attempt.error,
+        ),
+        Mistake(
+            "nothing comes out",
+            "No pair came out. `yield friend_pairs(line)` makes one record of everything that the "
+            "function gives, where `yield from` passes on each. And a reducer must `yield` too.",
+            lambda attempt: attempt.value == [],
         ),
     ],
     uses=["intersect-sorted", "friend-pairs"],

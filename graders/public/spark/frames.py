@@ -23,6 +23,8 @@ from shufflelab.failures import BrokenContract
 PLAYS = (
     "user string, time timestamp, artist_id string, artist string, track_id string, track string"
 )
+SONGS = TableRows("artist string, track string, plays bigint", ordered=True)
+SESSIONS = TableRows("user string, start timestamp, stop timestamp, plays bigint")
 SAVED = TableRows(f"{PLAYS}, month string")
 
 Row = tuple[Any, ...]
@@ -84,6 +86,11 @@ def _has_type(attempt: Attempt, column: str, kind: str) -> bool:
             "The log has no header, so `header=True` throws away a play.",
             lambda attempt: len(attempt.value["rows"]) == len(attempt.expected) - 1,
         ),
+        Mistake(
+            "splits at commas",
+            'A CSV reader cuts each line at its commas, unless you say `sep="\\t"`.',
+            lambda attempt: "\t" in attempt.value["rows"][0][0],
+        ),
     ],
     hints=[
         "`spark.read.csv(path, schema=..., sep=...)`. A schema can be text, as in SQL: "
@@ -119,7 +126,7 @@ def _songs(*names: str) -> Table:
     "songs-df",
     answer="top_songs",
     kind=SparkFunction("plays", "n", returns="DataFrame"),
-    result=TableRows("artist string, track string, plays bigint", ordered=True),
+    result=SONGS,
     points=5,
     technique=3,
     budgets=[budgets.no_python(), budgets.no_full_sort(lambda case: case.given[1])],
@@ -129,6 +136,7 @@ def _songs(*names: str) -> Table:
             'Name the column with `agg(F.count("*").alias("plays"))`, or `withColumnRenamed`.',
             lambda attempt: any(name.startswith("count") for name in attempt.value["columns"]),
         ),
+        *SONGS.column_mistakes(),
         Mistake(
             "counts a column with gaps",
             '`F.count("track_id")` leaves out the rows where that is NULL. `F.count("*")` counts '
@@ -174,7 +182,7 @@ def _session(user: str, start: str, stop: str, count: int) -> Row:
     "sessions-window",
     answer="find_sessions",
     kind=SparkFunction("plays", returns="DataFrame"),
-    result=TableRows("user string, start timestamp, stop timestamp, plays bigint"),
+    result=SESSIONS,
     points=7,
     technique=3,
     budgets=[
@@ -189,6 +197,7 @@ def _session(user: str, start: str, stop: str, count: int) -> Row:
         ),
         budgets.no_python(),
     ],
+    mistakes=SESSIONS.column_mistakes(),
     hints=[
         "Add a column that is 1 where a play starts a session, and 0 elsewhere: "
         "`F.when(pause <= 1200, 0).otherwise(1)`. A user's first pause is NULL. Which does it get?",
@@ -299,6 +308,7 @@ def _saved(name: str, advice: str, *tables: Table, measured: bool = False) -> Ca
             'Spark will not write where there is something already, unless `mode("overwrite")`.',
             lambda attempt: "PATH_ALREADY_EXISTS" in attempt.error,
         ),
+        *SAVED.column_mistakes(),
         Mistake(
             "minutes for months",
             "In a date's pattern `mm` is the minute. The month is `MM`.",

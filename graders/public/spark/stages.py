@@ -1,7 +1,6 @@
 """The first RDD, and the rules by which Spark cuts a program into stages."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from data_fetch.shuffle import prose
 from graders.public.spark.lab import LAB
@@ -73,10 +72,6 @@ def words_rdd() -> Iterator[Case]:
     yield Case("a million words", (long_text("public"),), advice=MANY_WORDS, measured=True)
 
 
-def _worded(stages: Any) -> str:
-    return f"{stages}: " + (f"{len(stages)} jobs" if len(stages) != 1 else "1 job")
-
-
 def _program(name: str, steps: str, stages: list[int], advice: str) -> Case:
     return Case(name, (steps.split(),), stages, advice=advice)
 
@@ -85,7 +80,7 @@ def _program(name: str, steps: str, stages: list[int], advice: str) -> Case:
     "count-stages",
     answer="count_stages",
     kind=Call("program"),
-    result=Value(show=_worded),
+    result=Value(),
     points=6,
     hints=[
         "Walk through the program once. Keep count of the shuffles that are waiting to run. What "

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from shufflelab.checking.compare import TOLERANCE, Rows
+from shufflelab.checking.exercise import Attempt, Mistake
 from shufflelab.checking.plain import plain
 from shufflelab.checking.spark import schema as schemas
 from shufflelab.checking.verdict import Detail
@@ -49,6 +50,29 @@ class TableRows(Rows):
                 for place, family in zip(places, families, strict=True)
             ]
             for row in value["rows"]
+        ]
+
+    def column_mistakes(self) -> list[Mistake]:
+        """For a result with the wrong columns, which no advice about its rows would help."""
+
+        def lacks_one(attempt: Attempt) -> bool:
+            return None in self._places(attempt.value["columns"])
+
+        def has_more(attempt: Attempt) -> bool:
+            return len(attempt.value["columns"]) > len(self.schema)
+
+        first = "The rows are compared once the columns are right."
+        return [
+            Mistake(
+                "column missing",
+                f"{first} Each needs the name that the task gives it: use `alias`, or in SQL `AS`.",
+                lacks_one,
+            ),
+            Mistake(
+                "column not asked for",
+                f"{first} Select only those that the task names.",
+                has_more,
+            ),
         ]
 
     def _places(self, names: list[Any]) -> list[int | None]:
