@@ -12,7 +12,7 @@ from shufflelab.failures import clip
 
 _COLOURS = ("#1f77b4", "#d9730d", "#1a9850", "#a445b2", "#c2a100", "#d1242f")
 _CHAR, _LINE, _PAD, _TITLE, _LABEL, _GAP, _SHUFFLE = 7.3, 14, 7, 24, 20, 18, 76
-_PAGE = 920
+_PAGE = 1000
 """The widest picture that is still easy to read when it is shrunk to a laptop's notebook."""
 _MOST_ROOM, _LEAST_ROOM, _LONGEST_WORD, _MOST_ROWS = 52, 20, 34, 4
 

@@ -59,7 +59,7 @@ def trace(
 
 def _caption(step: StepRun) -> str:
     if not step.partitions:
-        return "There is no reducer, so nothing crosses the network."
+        return "There is no reducer, so nothing is shuffled."
     records = sum(step.loads)
     return f"{records} record{'s' * (records != 1)} ({step.bytes_shuffled:,} bytes) " + (
         "crosses the shuffle." if records == 1 else "cross the shuffle."

@@ -20,6 +20,12 @@ from shufflelab.checking.spark import SqlQuery, TableRows
             lambda attempt: "MISSING_AGGREGATION" in attempt.error or "GROUP BY" in attempt.error,
         ),
         Mistake(
+            "names a column that is not there",
+            "Spell each column as its table above does, after the right table's alias. The amount "
+            "is `purchase_amt`, in `transactions`.",
+            lambda attempt: "UNRESOLVED_COLUMN" in attempt.error,
+        ),
+        Mistake(
             "the columns have other names",
             "The columns are `cust_id`, `cust_fname`, `total` and `payments`. Name them with `AS`.",
             lambda attempt: (
