@@ -118,6 +118,7 @@ def test_each_lab_opens_with_a_question(lab):
 def test_what_a_lab_needs_is_read_from_its_cells():
     assert needs(registry.lab("spark")) == "Spark"
     assert needs(LAB).startswith("hadoop (")
+    assert needs(registry.lab("hbase")).split()[::3] == ["hadoop", "hbase"]
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from graders.public.search import asking
 from shufflelab import registry
-from shufflelab.checking import Status
+from shufflelab.checking import Outcome, Status
 from shufflelab.checking.render import as_text
 from shufflelab.checking.search import grammar, scratch
 from shufflelab.cli import main
@@ -92,6 +92,12 @@ def test_a_definition_may_only_shape_its_own_small_index(body):
 def test_an_action_may_only_add_to_its_own_index(line):
     with pytest.raises(BrokenContract):
         grammar.check_action(line, "line 1")
+
+
+def test_a_bulk_request_is_shown_a_line_at_a_time_and_cut_short():
+    outcome = Outcome(extras={"last": [{"n": n} for n in range(9)]})
+    (sent,) = BY_SORT.kind.circumstances(None, outcome)
+    assert sent.text.splitlines()[-2:] == ['{"n": 5}', "and 3 more"]
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from graders.public.search.documents import INDEX, Document, by_id, ids_in, table
-from shufflelab.checking import Detail
+from shufflelab.checking import Attempt, Detail
 from shufflelab.checking.search import Bench
 from shufflelab.errors import EnvironmentProblem
 
@@ -36,21 +36,21 @@ def _dialogue(bench: Bench, question: Question) -> list[list[list[int]]]:
     if body is None:
         raise bench.fail("It returned None at once, before any request.", "contract")
     index = _filled(bench, question)
-    sent: list[Any] = []
+    bodies: list[Any] = []
     pages, fetched = [], 0
     while body is not None:
-        if body in sent:
+        if body in bodies:
             raise bench.fail("It sent the same body again, so it would never finish.", "contract")
-        if len(sent) >= MOST_REQUESTS or fetched > 3 * len(question.documents) + 100:
-            done = f"{len(sent):,} requests and {fetched:,} hits"
+        if len(bodies) >= MOST_REQUESTS or fetched > 3 * len(question.documents) + 100:
+            done = f"{len(bodies):,} requests and {fetched:,} hits"
             raise bench.fail(f"It had not finished after {done}.", "contract")
-        sent.append(body)
+        bodies.append(body)
         reply = index.search(body)
         pages.append(ids_in(reply))
         fetched += len(pages[-1])
         body = bench.ask(*question.arguments, reply)
-    bench.last = sent[-1]
-    bench.measures |= {REQUESTS: len(sent), FETCHED: fetched}
+    bench.last = bodies[-1]
+    bench.measures |= {REQUESTS: len(bodies), FETCHED: fetched}
     return pages
 
 
@@ -59,6 +59,11 @@ def _filled(bench: Bench, question: Question) -> Any:
     if index.fill(by_id(question.documents)):
         raise EnvironmentProblem("The search server refused the check's own sessions.")
     return index
+
+
+def sent(attempt: Attempt) -> Any:
+    """The last thing that an answer gave for the server."""
+    return attempt.outcome.extras["last"]
 
 
 def showing(name: str, *fields: str) -> Callable[[Question], list[Detail]]:

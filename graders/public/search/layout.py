@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from graders.public.search import LAB
+from graders.public.search.asking import sent
 from shufflelab.checking import Attempt, Budget, Case, Detail, Mistake, Value
 from shufflelab.checking.search import Bench, OnSearch
 
@@ -88,7 +89,7 @@ def _wrong(fact: str) -> Any:
         Mistake(
             "a fraction of a shard",
             "`/` gives a float. `math.ceil` rounds one up to a whole number.",
-            lambda attempt: isinstance(attempt.outcome.extras["last"]["number_of_shards"], float),
+            lambda attempt: isinstance(sent(attempt)["number_of_shards"], float),
         ),
         Mistake(
             "too few replicas",

@@ -8,6 +8,7 @@ from typing import Any
 
 from data_fetch.search import Session
 from graders.public.search import LAB
+from graders.public.search.asking import sent
 from graders.public.search.documents import INDEX, at
 from shufflelab.checking import Attempt, Budget, Case, Detail, Mistake, Rows
 from shufflelab.checking.search import Bench, OnSearch
@@ -36,6 +37,11 @@ def load_twice(bench: Bench, sessions: list[Session]) -> list[Any]:
     return first
 
 
+def show(sessions: list[Session]) -> list[Detail]:
+    rows = [[repr(field) for field in session] for session in sessions]
+    return [Detail(label="sessions", header=list(Session._fields), rows=rows)]
+
+
 def start_is_off_by(attempt: Attempt) -> float:
     return float(attempt.value[0][2] - attempt.expected[0][2])
 
@@ -45,7 +51,7 @@ def start_is_off_by(attempt: Attempt) -> float:
     answer="session_actions",
     kind=OnSearch(load_twice),
     result=Rows(*FIELDS),
-    show=lambda sessions: [Detail(label="sessions", text="\n".join(map(str, sessions)))],
+    show=show,
     points=3,
     technique=3,
     budgets=[
@@ -67,7 +73,7 @@ def start_is_off_by(attempt: Attempt) -> float:
         Mistake(
             "action and document in one yield",
             "The action and the document are separate lines, so each needs a `yield` of its own.",
-            lambda attempt: isinstance(attempt.outcome.extras["last"][0], list),
+            lambda attempt: isinstance(sent(attempt)[0], list),
         ),
         Mistake(
             "a session taken for a dictionary",

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from graders.public.search import LAB
 from graders.public.search.asking import (
@@ -12,20 +11,17 @@ from graders.public.search.asking import (
     every_reply,
     last_reply,
     one_request,
+    sent,
     showing,
 )
 from graders.public.search.documents import Document, document, ids
-from shufflelab.checking import Attempt, Budget, Case, Mistake, Rows
+from shufflelab.checking import Budget, Case, Mistake, Rows
 from shufflelab.checking.search import OnSearch
 
 SESSIONS = Rows("id", ordered=True)
 TIES = 'Equal lengths go by `id`, upwards: end the sort with `{"id": "asc"}`.'
 BY_ID = 'Without a `"sort"`, hits come in no useful order. Sort them by `"id"`.'
 SIZE = 'A reply holds ten hits unless `"size"` asks for more.'
-
-
-def sent(attempt: Attempt) -> Any:
-    return attempt.outcome.extras["last"]
 
 
 def lengths(*pairs: tuple[int, int]) -> list[Document]:

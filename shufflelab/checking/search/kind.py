@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from shufflelab.engines.search import Search
 
 Beside = Callable[[Trial], Outcome]
+_SHOWN_LINES = 6
 
 
 class _Ended(Exception):
@@ -93,8 +94,14 @@ class OnSearch(Kind):
 
     def circumstances(self, trial: Trial, outcome: Outcome) -> list[Detail]:
         last = outcome.extras.get("last")
-        text = clip(json.dumps(last, ensure_ascii=False), 700)
-        return [] if last is None else [Detail(label="you sent", text=text)]
+        if last is None:
+            return []
+        bulk = isinstance(last, list) and len(last) > 1
+        lines: Any = last if bulk else [last]
+        shown = [clip(json.dumps(line, ensure_ascii=False), 700) for line in lines[:_SHOWN_LINES]]
+        if more := len(lines) - len(shown):
+            shown.append(f"and {more:,} more")
+        return [Detail(label="you sent", text="\n".join(shown))]
 
     def _attempt(self, trial: Trial, beside: Beside) -> Outcome:
         from shufflelab.checking.search.scratch import Rejected, TooSlow
