@@ -87,6 +87,13 @@ def test_up_twice_starts_one_and_down_leaves_no_process(tiny):
     assert "listening" in servers.logs("tiny")
 
 
+def test_a_notebook_is_told_that_its_engine_has_stopped(tiny, capsys):
+    running = servers.up("tiny")
+    engines.down("tiny")
+    assert capsys.readouterr().out == "tiny is stopped. Its data is kept.\n"
+    assert not accepts(running.port, running.host)
+
+
 def test_the_address_is_kept_unless_another_program_took_it(tiny):
     first = servers.up("tiny")
     servers.down("tiny")

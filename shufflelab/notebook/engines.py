@@ -26,7 +26,8 @@ def up(name: str, **options: int) -> servers.Status:
 def down(name: str | None = None, *, node: int | None = None) -> None:
     """Stop an engine, or all of them, or crash one `node`. Their data is kept."""
     for each in [name] if name else servers.names():
-        print(servers.down(each, node=node))
+        after = servers.down(each, node=node)
+        print(after if after.running or after.external else f"{each} is stopped. Its data is kept.")
 
 
 def status(name: str | None = None) -> servers.Status | dict[str, servers.Status]:
