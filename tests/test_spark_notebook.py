@@ -40,6 +40,7 @@ def test_a_named_cell_only_keeps_its_text(cell):
 def test_a_nameless_cell_shows_the_last_statements_first_rows(cell, capsys):
     cell.run("", "SET top = 30; SELECT id + 100 AS n, NULL AS gap FROM range(${top});")
     shown = capsys.readouterr().out
+    assert shown.splitlines()[1].split() == ["100", "NULL"]
     assert ("119  NULL" in shown, "120" in shown, "first 20 rows" in shown) == (True, False, True)
     with pytest.raises(sql.SqlError, match=r"`nope` cannot be .*\n  line 2, in the SQL:  nope$"):
         cell.run("", "SELECT\n nope")

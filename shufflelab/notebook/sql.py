@@ -43,7 +43,7 @@ def register(ipython: Any) -> None:
     ipython.register_magic_function(sql, "cell", "sql")
 
 
-def first_rows(script: str, most: int = SHOWN_ROWS + 1) -> pd.DataFrame | None:
+def first_rows(script: str) -> pd.DataFrame | None:
     """Run the statements, and fetch the start of the last one's rows if it has any."""
     import pandas as pd
 
@@ -59,7 +59,9 @@ def first_rows(script: str, most: int = SHOWN_ROWS + 1) -> pd.DataFrame | None:
         if result is None or not result.columns:
             return None
         # As objects, so that an integer beside a NULL does not turn into a float.
-        return pd.DataFrame(map(tuple, result.take(most)), columns=result.columns, dtype=object)
+        return pd.DataFrame(
+            map(tuple, result.take(SHOWN_ROWS + 1)), columns=result.columns, dtype=object
+        )
     except Exception as error:
         raise SqlError.of(failure_of(error, found[-1])) from None
 
@@ -70,7 +72,9 @@ def _display(rows: pd.DataFrame | None) -> None:
     import pandas as pd
     from IPython.display import display
 
+    shown = rows.head(SHOWN_ROWS).map(lambda cell: "NULL" if cell is None else str(cell))
+    shown.index = pd.Index([""] * len(shown))  # pandas's numbers would pass for a column of ranks
     with pd.option_context("display.max_colwidth", 200, "display.html.use_mathjax", False):
-        display(rows.head(SHOWN_ROWS).map(lambda cell: "NULL" if cell is None else str(cell)))
+        display(shown)
     if len(rows) > SHOWN_ROWS:
         print(f"Only the first {SHOWN_ROWS} rows are shown.")
