@@ -85,8 +85,12 @@ def test_a_chart_follows_its_query_and_leaves_none_behind(spark, tmp_path):
     settings = spark.conf.getAll
     abandoned = live_chart(counts)
     old = abandoned.__enter__().query
-    with pytest.raises(KeyboardInterrupt), live_chart(counts, top=2) as chart:
+    with pytest.raises(KeyboardInterrupt) as interrupt, live_chart(counts, top=2) as chart:
         assert not old.isActive
+        assert chart._picture().text.splitlines() == [
+            "  running  0 messages, in 0 batches",
+            "  the top  nothing counted",
+        ]
         feed.add([("<b>",), ("b",), ("c",), ("<b>",)])
         chart.catch_up()
         assert chart.bars == [("<b>", 2), ("b", 1)]
@@ -98,6 +102,8 @@ def test_a_chart_follows_its_query_and_leaves_none_behind(spark, tmp_path):
             chart.follow(0.1)
         raise KeyboardInterrupt
     assert (spark.streams.active, spark.conf.getAll) == ([], settings)
+    assert interrupt.value.__suppress_context__
+    assert chart._picture().text.startswith("  stopped  ")
     abandoned.__exit__(None, None, None)
 
 
@@ -112,8 +118,11 @@ def test_stepping_shows_the_watermark_drop_a_row_and_free_the_state(spark):
         " ".join(line.split())
         for line in repr(step_through(hourly, "at timestamp", batches)).splitlines()
     ]
-    assert lines[1].endswith("10:00 1, 14:00 1 1 13:00")
-    assert lines[2].endswith("nothing 1 13:00")
+    assert lines == [
+        "batch came in went out (start, count) rows of state watermark",
+        "1 2025-03-03T10:05:00Z, 2025-03-03T14:00:00Z (10:00, 1), (14:00, 1) 1 13:00",
+        "2 2025-03-03T10:06:00Z nothing 1 13:00",
+    ]
 
 
 @pytest.mark.full

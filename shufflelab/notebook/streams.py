@@ -30,7 +30,7 @@ from shufflelab.notebook.shown import Shown
 from shufflelab.notebook.spark import settings
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.streaming.query import StreamingQuery
 
 __all__ = ["Chart", "Steps", "live_chart", "step_through"]
@@ -43,8 +43,8 @@ _FEW = 5
 class Chart:
     """Bars of a running query's largest counts, redrawn in place."""
 
-    def __init__(self, query: StreamingQuery, table: DataFrame) -> None:
-        self.query, self._table = query, table
+    def __init__(self, query: StreamingQuery, spark: SparkSession) -> None:
+        self.query, self._spark = query, spark
         self.bars: list[tuple[str, float]] = []
         self._read: dict[int, int] = {}
         self._output = display(self._picture(), display_id=True)
@@ -64,15 +64,21 @@ class Chart:
         for progress in recent_progress(self.query):
             if progress["numInputRows"]:
                 self._read[progress["batchId"]] = progress["numInputRows"]
-        rows = self._table.sparkSession.table(_NAME).collect()
+        rows = self._spark.table(_NAME).collect()
         self.bars = [(str(label), count) for label, count in rows]
+        self._show()
+
+    def _show(self) -> None:
         if self._output:
             self._output.update(self._picture())
 
     def _picture(self) -> Shown:
         batches = f"{len(self._read)} batch{'es' * (len(self._read) != 1)}"
         read = f"{sum(self._read.values()):,} messages, in {batches}"
-        return _shown(Detail(label="so far", text=read), Detail(label="the top", bars=self.bars))
+        return _shown(
+            Detail(label="running" if self.query.isActive else "stopped", text=read),
+            Detail(label="the top", bars=self.bars, text="" if self.bars else "nothing counted"),
+        )
 
 
 @contextmanager
@@ -94,11 +100,15 @@ def live_chart(counts: DataFrame, top: int = 10) -> Iterator[Chart]:
         with settings(spark, SMALL_BATCHES):
             query = writer.option("checkpointLocation", checkpoint).start()
         try:
-            yield Chart(query, best)
+            chart = Chart(query, spark)
+            yield chart
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt from None  # without a page of py4j's frames
         finally:
             with suppress(Exception):
                 query.stop()
                 spark.catalog.dropTempView(_NAME)
+                chart._show()
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,7 +135,8 @@ class Steps:
         return str(self._table().html)
 
     def _table(self) -> Shown:
-        header = ["batch", "came in", "went out", "rows of state", "watermark"]
+        names = f" ({', '.join(self.rows[0].__fields__)})" if self.rows else ""
+        header = ["batch", "came in", f"went out{names}", "rows of state", "watermark"]
         rows = [
             [str(number), _rows(given), _rows(sorted(batch.rows, key=str)), f"{batch.state_rows:,}"]
             + [_cell(batch.watermark)] * any(each.watermark for each in self.batches)
@@ -153,7 +164,12 @@ def step_through(
 def _rows(rows: Sequence[Sequence[Any]]) -> str:
     if len(rows) > _FEW:
         return f"{len(rows):,} rows"
-    return ", ".join(" ".join(map(_cell, row)) for row in rows) or "nothing"
+    return ", ".join(map(_row, rows)) or "nothing"
+
+
+def _row(row: Sequence[Any]) -> str:
+    cells = ", ".join(map(_cell, row))
+    return f"({cells})" if len(row) > 1 else cells
 
 
 def _cell(cell: Any) -> str:
