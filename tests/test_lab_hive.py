@@ -174,6 +174,14 @@ def test_a_weak_test_is_told_what_it_misses():
     assert "missed: one that settles ties from Z to A" in text
 
 
+def test_the_starters_test_is_not_told_the_subtle_faults():
+    text = as_text(check(TEST_THE_QUERY, lambda top: ([("en", "Tea", 3)], [("en", "Tea", 1)])))
+    assert [line.split("missed: ")[1] for line in text.splitlines() if "missed: " in line] == [
+        *(f"one that {fault}" for fault in models.GLARING),
+        "7 more, each with a slip in one of the four rules",
+    ]
+
+
 def test_no_result_that_ships_is_a_test_worth_copying():
     for case in registry.public_cases(TEST_THE_QUERY):
         assert QueryTest.read(*case.expect).missed(models.WRONG) == list(models.SUBTLE)

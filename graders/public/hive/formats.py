@@ -12,6 +12,7 @@ from shufflelab.checking.spark import Bench, SqlScript
 from shufflelab.failures import BrokenContract
 
 COPIES = ("counts_seq", "counts_orc")
+_MOST_BARS = 6
 
 # A case is hundreds of times smaller than a real hour, so blocks are made smaller to match.
 _SMALL_COMPRESSED_BLOCKS = {"io.seqfile.compress.blocksize": "16000"}
@@ -46,8 +47,9 @@ class Copy(InWarehouse, SqlScript):
 
     def explain(self, outcome: Outcome) -> list[Detail]:
         loads: Any = outcome.extras["tasks"]
-        bars = [(f"task {number}", float(rows)) for number, rows in enumerate(loads[:12])]
-        return [Detail(label="rows read", bars=bars)]
+        bars = [(f"task {number}", float(rows)) for number, rows in enumerate(loads)]
+        more = f"and {len(bars) - _MOST_BARS} more" if len(bars) > _MOST_BARS else ""
+        return [Detail(label="rows read", bars=bars[:_MOST_BARS], text=more)]
 
 
 _SUMMARY = """

@@ -156,7 +156,8 @@ def parameterise() -> Iterator[Case]:
         *(Values(dt=dt) for dt in ("2012-02-30", "2012-1-1", "20120101")),
         *(Values(hr=hr) for hr in ("7", "24", "007")),
         advice="These would run, find no rows, and report an empty hour. A date is a real one, "
-        "written YYYY-MM-DD, and an hour is two digits from 00 to 23.",
+        "written YYYY-MM-DD, and an hour is two digits from 00 to 23. `date.fromisoformat` and "
+        "`strptime` accept other ways to write a date, so test the form with a pattern too.",
     )
     yield refusing(
         "characters that slip past a pattern",

@@ -76,12 +76,17 @@ class SoundTest(Result):
             right.label = "the right query gives" if whole else "it also gives"
             theirs.label = "you expect" if whole else "it does not give"
             return [*rows, right, theirs]
-        return [*rows, _caught(test.missed(WRONG))] if test.missed(GLARING) else []
+        return [*rows, _caught(test)] if test.missed(GLARING) else []
 
 
-def _caught(missed: list[str]) -> Detail:
+def _caught(test: QueryTest) -> Detail:
+    """The subtle faults are left for the student to think of, until the glaring ones are caught."""
+    missed = test.missed(WRONG)
+    named = test.missed(GLARING) or missed
     lines = [f"{len(WRONG) - len(missed)} of {len(WRONG)} wrong queries"]
-    lines += [f"missed: one that {fault.replace('`', '')}" for fault in missed]
+    lines += [f"missed: one that {fault.replace('`', '')}" for fault in named]
+    if unnamed := len(missed) - len(named):
+        lines.append(f"missed: {unnamed} more, each with a slip in one of the four rules")
     return Detail(label="caught", text="\n".join(lines))
 
 
@@ -94,7 +99,7 @@ def _ask(answer: Any, given: tuple[int], measures: dict[str, float]) -> Any:
 class WritesATest(Call):
     def explain(self, outcome: Outcome) -> list[Detail]:
         result: Any = outcome.value
-        return [_caught(QueryTest.read(*result).missed(WRONG))]
+        return [_caught(QueryTest.read(*result))]
 
 
 def submitted(attempt: Attempt) -> QueryTest:
