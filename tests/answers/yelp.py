@@ -67,6 +67,11 @@ def parse_as_csv(lines):
     return reviews, lines.count() - reviews.count()
 
 
+@wrong("read-reviews", "Python's logic on columns")
+def chain_the_comparisons(lines):
+    return lines.where(1 <= F.get(F.split("value", "::"), 3).try_cast("double") <= 5), 0
+
+
 @wrong("read-reviews", "one bad number stops the job")
 def plain_cast(lines):
     reviews = typed(lines, lambda f: F.get(f, 3).cast("double")).where("stars BETWEEN 1 AND 5")

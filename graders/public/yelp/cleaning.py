@@ -31,6 +31,7 @@ def business_case(name: str, *businesses: Business, advice: str) -> Case:
         "front. `F.trim` removes that, and `F.substring(text, 1, 2)` takes two characters.",
     ],
     mistakes=[
+        *BUSINESSES.column_mistakes(),
         Mistake(
             "keeps both copies",
             "Every row of the file is written twice. Left in, the copy would double every review "
@@ -122,6 +123,12 @@ class ReviewsAndCount(Result):
             "`fields[3]` raises an error on a line with fewer fields. `F.get(fields, 3)` gives "
             "NULL. Spark may reorder your filters, so do not count on an earlier one to guard it.",
             lambda attempt: "INVALID_ARRAY_INDEX" in attempt.error,
+        ),
+        Mistake(
+            "Python's logic on columns",
+            "`and`, `or`, `not` and `1 <= stars <= 5` need one true or false, and a column has one "
+            "for each row. Write `(stars >= 1) & (stars <= 5)`, with the brackets.",
+            lambda attempt: "CANNOT_CONVERT_COLUMN_INTO_BOOL" in attempt.error,
         ),
         Mistake(
             "stars left as text",
