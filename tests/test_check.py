@@ -153,6 +153,16 @@ def test_an_error_names_the_key_that_it_happened_on_and_not_the_next(role):
     assert detail(check("count-words", job), "while") == f'the {role} had just read "ho"\t1'
 
 
+def test_an_answer_that_fails_only_on_the_large_case_still_gets_advice():
+    class LongWordsOffByOne(CombineWords):
+        def reducer(self, word, counts):
+            yield word, sum(counts) + (len(word) > 5)
+
+    verdict = check("combine-words", LongWordsOffByOne)
+    assert verdict.mistake == "ten thousand words"
+    assert verdict.advice.startswith("It passed the cases before this one.")
+
+
 def test_a_misnamed_method_is_pointed_out():
     class Job(CountWords):
         def combine(self, word, counts):

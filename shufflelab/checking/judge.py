@@ -39,6 +39,11 @@ _FAILURES: dict[FailureKind, tuple[str, Diagnosis]] = {
         Diagnosis("crashes the process", "An answer must return; it may not exit or kill."),
     ),
 }
+_COMPARE = "Work this input through by hand, and find the first place where your answer differs."
+_WHAT_IS_NEW = (
+    "It passed the cases before this one. Look at what went wrong here, and ask what this input "
+    "has that a small, plain one lacks."
+)
 _LONGEST_PRINT = 1500
 
 
@@ -218,7 +223,7 @@ def _failed(exercise: Exercise, fault: _Fault, run: Runner) -> Verdict:
         Status.WRONG,
         f'{_FAILURES[failure.kind][0] if failure else "wrong"} on "{case.name}"',
         details=details + fault.differences + _printed(outcome.printed),
-        advice=diagnosis.advice,
+        advice=diagnosis.advice or (_COMPARE if fault.on_first_case else _WHAT_IS_NEW),
         mistake=diagnosis.name,
     )
 
