@@ -35,7 +35,7 @@ class Conditions:
     mappers: int = 1
     reducers: int = 1
     combiner_runs: int = 1
-    values: Literal["as emitted", "reversed", "shuffled", "sorted"] = "as emitted"
+    values: Literal["as emitted", "reversed", "shuffled"] = "as emitted"
     retry: bool = False
     """Whether each step's first task is run again, as after a lost machine."""
     isolated: bool = True

@@ -94,8 +94,6 @@ class Shuffle:
             lines.reverse()
         elif self.conditions.values == "shuffled":
             Random(len(lines)).shuffle(lines)
-        elif self.conditions.values == "sorted":
-            lines.sort()
         lines.sort(key=self.key)
         for spec in reversed(self.sort_on):
             by: Callable[[bytes], Any] = partial(self._sort_field, spec)
