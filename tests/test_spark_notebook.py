@@ -5,8 +5,10 @@ from collections import defaultdict
 from operator import add
 from types import SimpleNamespace
 
+import nbclient
 import pytest
 from markupsafe import Markup
+from nbformat.v4 import new_code_cell, new_notebook
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
@@ -44,6 +46,26 @@ def test_a_nameless_cell_shows_the_last_statements_first_rows(cell, capsys):
     assert ("119  NULL" in shown, "120" in shown, "first 20 rows" in shown) == (True, False, True)
     with pytest.raises(sql.SqlError, match=r"`nope` cannot be .*\n  line 2, in the SQL:  nope$"):
         cell.run("", "SELECT\n nope")
+
+
+@slow
+def test_a_cells_spark_error_is_its_cause_and_the_students_line():
+    cells = [
+        "from shufflelab import spark_session\nspark = spark_session()",
+        "broken = spark.sparkContext.parallelize([1], 1).map(lambda n: n / 0)",
+        "broken.count()",
+        "import sys; print(sys.last_value)",
+        "spark.range(1).select('nope')",
+    ]
+    notebook = new_notebook(cells=[new_code_cell(cell) for cell in cells])
+    nbclient.execute(notebook, allow_errors=True)
+    [in_task], [whole, *_], [in_plan] = (cell.outputs for cell in notebook.cells[2:])
+    cause, where, _ = in_task.traceback
+    assert cause == "Spark stopped: ZeroDivisionError: division by zero"
+    assert where.endswith(cells[1])
+    assert "\tat org.apache.spark" in whole.text
+    assert "`nope` cannot be resolved" in in_plan.traceback[0]
+    assert in_plan.traceback[1].endswith(cells[4])
 
 
 @slow

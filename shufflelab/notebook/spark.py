@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from IPython.core.getipython import get_ipython
+
 from shufflelab.engines.spark import lifecycle
-from shufflelab.engines.spark import session as spark_session
 from shufflelab.engines.spark.errors import failure_of
 from shufflelab.engines.spark.isolation import AS_WRITTEN
 from shufflelab.engines.spark.measures import measures
@@ -27,6 +28,22 @@ if TYPE_CHECKING:
 __all__ = ["Comparison", "Plan", "compare", "plan", "spark_session"]
 
 _FEW_ROWS = 10_000
+
+
+def spark_session(
+    master: str | None = None, hive: bool = False, large: bool = False, kafka: bool = False
+) -> SparkSession:
+    """The notebook's one Spark session, which is started if there is none.
+
+    `master` is a cluster's address, `hive` starts the metastore at once, `large` suits gigabytes,
+    and `kafka` adds the connector. From here on, a cell shows a Spark error in a few lines.
+    """
+    spark = lifecycle.session(master, hive, large, kafka)
+    if ipython := get_ipython():
+        from shufflelab.notebook import spark_errors
+
+        spark_errors.register(ipython)
+    return spark
 
 
 @dataclass(frozen=True, repr=False)
