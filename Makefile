@@ -48,8 +48,8 @@ benchmarks: env ## Measure checks, grading, servers and jobs
 	$(PYTHON) -m benchmarks.checks
 	$(PYTHON) -m benchmarks.grading
 	$(PYTHON) -m benchmarks.servers
+	$(PYTHON) -m benchmarks.spark_start
 	$(PYTHON) -m benchmarks.jobs
-	$(PYTHON) -m benchmarks.threads
 	$(PYTHON) -m benchmarks.mapreduce
 	$(PYTHON) -m benchmarks.generators
 	$(PYTHON) -m benchmarks.engines

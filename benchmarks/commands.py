@@ -74,7 +74,7 @@ def run_module(
     def watch(process: psutil.Process) -> None:
         nonlocal peak
         while not over.wait(0.2):
-            with suppress(psutil.Error, OSError):
+            with suppress(psutil.Error):
                 peak = max(peak, memory([process, *process.children(recursive=True)]))
 
     with TemporaryFile() as out, TemporaryFile() as said:

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.commands import DATA_SETS, INPUTS, generated, run_job, run_module
+from benchmarks.threads import PARTS, Profile
 from shufflelab import registry
 from shufflelab.datasets import store
 from shufflelab.inputs import LineFormat, scratch, stage
@@ -38,12 +39,12 @@ def checking(path: Path, format: LineFormat) -> tuple[float, int]:
         return time.perf_counter() - start, staged.size
 
 
-def compare(job: str, inputs: list[Path], tenth: list[Path] | None) -> str:
+def compare(job: str, inputs: list[Path], tenth: list[Path] | None, profile: Profile) -> str:
     """One row of the table."""
     formats = [each.format for each in registry.jobs()[job].inputs]
     seconds, size = map(sum, zip(*map(checking, inputs, formats), strict=True))
     duck = run_module("benchmarks.duck", [job, *map(str, inputs)])
-    spark = run_job(job, inputs, "spark")
+    spark = run_job(job, inputs, "spark", profile.sample)
     if spark.printed != duck.printed or not spark.printed:
         sys.exit(f"{job}: Spark and DuckDB printed different rows, or none")
     growth = f"{spark.seconds / run_job(job, tenth, 'spark').seconds:.1f}" if tenth else ""
@@ -70,17 +71,17 @@ def main() -> None:
     parser.add_argument("--shrink", type=int, default=1, help="divide the sizes by this")
     options = parser.parse_args()
     graph = real_graph(options.graph)
-    with scratch() as folder:
-        (folder / "word").write_text("word\n")
-        floor = run_job("word-count", [folder / "word"], "spark")
-    print(f"Spark counts one word in {floor.seconds:.1f} s.\n")
     print(f"| {COLUMNS} |\n{'|---' * (COLUMNS.count('|') + 1)}|", flush=True)
-    for job in options.job or INPUTS:
+    profiles = {job: Profile() for job in options.job or INPUTS}
+    for job, profile in profiles.items():
         name = INPUTS[job][0]
         size = SIZES.get(name, 0) // options.shrink
         inputs = generated(job, size) if size else [graph]
         tenth = generated(job, size // 10) if name in SCALED else None
-        print(compare(job, inputs, tenth), flush=True)
+        print(compare(job, inputs, tenth, profile), flush=True)
+    print(f"\n| job | {' | '.join(PARTS)} |\n{'|---' * (len(PARTS) + 1)}|")
+    for job, profile in profiles.items():
+        print(f"| `{job}` |", *(f"{profile.seconds(part):.1f} |" for part in PARTS))
 
 
 if __name__ == "__main__":

@@ -1,55 +1,43 @@
-"""Where each large job's processor time goes: `python -m benchmarks.threads`. Needs Linux."""
+"""Where a Spark job's processor time goes, by the names of its threads. It needs Linux."""
 
-import argparse
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from benchmarks.commands import INPUTS, generated, run_job
-from benchmarks.jobs import SCALED, SIZES
+from benchmarks.commands import all_together
 
 # By how a thread's name starts. The JVM's other threads start Spark, plan queries and keep books.
-THREADS = {
-    "python": "Python: imports, checking lines",
+_PYTHON = "Python: imports, lines, rows"
+_IN_JAVA = {
     "": "Spark: start-up, planning",
     "C1 ": "Java's compilers",
     "C2 ": "Java's compilers",
-    "GC ": "garbage collection",
+    "GC ": "parallel garbage collection",
     "Executor task": "Spark: tasks",
 }
-PARTS = list(dict.fromkeys(THREADS.values()))
+PARTS = [_PYTHON, *dict.fromkeys(_IN_JAVA.values())]
 
 
-def part_of(process: psutil.Process, thread: int) -> str:
-    if process.name().startswith("python"):
-        return THREADS["python"]
-    name = Path(f"/proc/{process.pid}/task/{thread}/comm").read_text()
-    return THREADS[max(filter(name.startswith, THREADS), key=len)]
+class Profile:
+    """Each thread's processor seconds, as last sampled before it ended."""
 
+    def __init__(self) -> None:
+        self._threads: dict[int, tuple[str, float]] = {}
 
-def profile(job: str, inputs: list[Path]) -> dict[str, float]:
-    """Processor seconds by part, as last sampled before each thread ended."""
-    threads: dict[int, tuple[str, float]] = {}
-
-    def sample(family: list[psutil.Process]) -> int:
+    def sample(self, family: list[psutil.Process]) -> int:
+        """Look at these processes, and return their memory."""
         for process in family:
-            for id, user, system in process.threads():
-                threads[id] = part_of(process, id), user + system
-        return 0
+            with suppress(psutil.Error, OSError):
+                python = process.name().startswith("python")
+                for id, user, system in process.threads():
+                    self._threads[id] = _PYTHON if python else _part(process.pid, id), user + system
+        return all_together(family)
 
-    run_job(job, inputs, "spark", sample)
-    return {part: sum(spent for its, spent in threads.values() if its == part) for part in PARTS}
-
-
-def main() -> None:
-    large = [job for job, (name, _) in INPUTS.items() if name in SCALED]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--job", action="append", choices=large, help="only this job")
-    print(f"| job | {' | '.join(PARTS)} |\n{'|---' * (len(PARTS) + 1)}|")
-    for job in parser.parse_args().job or large:
-        seconds = profile(job, generated(job, SIZES[INPUTS[job][0]]))
-        print(f"| `{job}` |", *(f"{seconds[part]:.1f} |" for part in PARTS), flush=True)
+    def seconds(self, part: str) -> float:
+        return sum(spent for its, spent in self._threads.values() if its == part)
 
 
-if __name__ == "__main__":
-    main()
+def _part(process: int, thread: int) -> str:
+    name = Path(f"/proc/{process}/task/{thread}/comm").read_text()
+    return _IN_JAVA[max(filter(name.startswith, _IN_JAVA), key=len)]

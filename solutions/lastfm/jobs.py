@@ -101,7 +101,7 @@ def top_sessions_spark(spark: "SparkSession", request: Request) -> Iterator[Row]
         yield _session_row(rank, *session)
 
 
-_SPARK_FROM = 60_000_000
+_SPARK_FROM = 90_000_000
 _INPUTS = [Input("plays", PLAYS)]
 _SONG_KEY = Option(
     "song-key",
