@@ -24,8 +24,9 @@ mkdir -p "$2/bin" && ln -s "$FAKE_PYTHON" "$2/bin/python"
 """
 PYTHON = r"""#!/bin/sh
 printf '%s|' python "$@" >>"$LOG"; echo >>"$LOG"
-[ "$BREAK" != pip ]
+[ "$BREAK" != "$2" ]
 """
+KIT = ["python", "python"]  # pip, and then the archive of Spark's classes
 
 
 def script(path, text):
@@ -73,7 +74,7 @@ def machine(tmp_path):
 @pytest.mark.parametrize("installer", ["micromamba", "mamba", "conda"])
 def test_each_installer_gets_an_absolute_prefix_and_conda_forge_alone(machine, installer):
     (machine.bin / "micromamba").rename(machine.bin / installer)
-    assert machine.make() == [installer, "python"]
+    assert machine.make() == [installer, *KIT]
     listed = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     packages = [package for package in listed if isinstance(package, str)]
     sandbox = ["bubblewrap"] if sys.platform == "linux" else []
@@ -84,6 +85,13 @@ def test_each_installer_gets_an_absolute_prefix_and_conda_forge_alone(machine, i
         *sandbox,
     ]
     assert machine.calls[1][-2:] == ["--editable", ".[dev]"]
+    assert machine.calls[2][-3:] == ["engines", "install", "spark"]
+
+
+def test_set_up_succeeds_though_spark_cannot_be_archived(machine):
+    assert machine.make(BREAK="shufflelab") == ["micromamba", *KIT]
+    assert machine.result.returncode == 0
+    assert machine.make() == []
 
 
 def test_macos_is_not_asked_for_bubblewrap(machine):
@@ -95,7 +103,7 @@ def test_macos_is_not_asked_for_bubblewrap(machine):
 
 def test_a_conda_that_is_only_a_shell_function_is_found(machine):
     hidden = (machine.bin / "micromamba").rename(machine.bin.parent / "conda")
-    assert machine.make(CONDA_EXE=hidden) == ["conda", "python"]
+    assert machine.make(CONDA_EXE=hidden) == ["conda", *KIT]
 
 
 def test_only_what_changed_is_built_again(machine):
@@ -105,16 +113,14 @@ def test_only_what_changed_is_built_again(machine):
     machine.edit("environment.yml", "openjdk=21", "openjdk=21  # for Spark")
     assert machine.make() == []
     machine.edit("pyproject.toml", '"ruff"', '"ruff>=0.1"')
-    assert machine.make() == ["python"]
+    assert machine.make() == KIT
     machine.edit("environment.yml", "openjdk=21", "openjdk=17")
-    assert machine.make() == ["micromamba", "python"]
+    assert machine.make() == ["micromamba", *KIT]
     machine.checkout = machine.checkout.rename(machine.checkout.with_name("moved"))
-    assert machine.make() == ["micromamba", "python"]
+    assert machine.make() == ["micromamba", *KIT]
 
 
-@pytest.mark.parametrize(
-    ("step", "redone"), [("create", ["micromamba", "python"]), ("pip", ["python"])]
-)
+@pytest.mark.parametrize(("step", "redone"), [("create", ["micromamba", *KIT]), ("pip", KIT)])
 def test_an_interrupted_build_does_not_count(machine, step, redone):
     machine.make(BREAK=step)
     assert machine.result.returncode != 0
@@ -129,7 +135,7 @@ def test_a_running_build_is_left_alone_and_a_dead_one_is_taken_over(machine):
         lock.symlink_to(str(other.pid))
         assert machine.make() == []
         assert f"Process {other.pid} is building" in machine.result.stderr
-    assert machine.make() == ["micromamba", "python"]
+    assert machine.make() == ["micromamba", *KIT]
 
 
 @pytest.mark.parametrize("python3", [None, "#!/bin/sh\necho ensurepip is not available; exit 1\n"])
