@@ -4,6 +4,7 @@ scripts/bootstrap runs this on the system's Python, which on macOS is 3.9.
 """
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -16,3 +17,5 @@ async def fetch(prefix: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(fetch(sys.argv[1]))
+    # rattler's threads may still call Python while that shuts down, which crashes it.
+    os._exit(0)
