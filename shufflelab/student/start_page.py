@@ -41,7 +41,8 @@ class Progress:
             link = f"[{name}]({each.path.relative_to(self.folder)})" if each.path else name
             points = each.points.replace(" ", "&nbsp;")
             status = _text(each.next).replace("not started", "not&nbsp;started")
-            cells = link, question(each.lab), needs(each.lab), each.marks, points, status
+            engines = needs(each.lab).replace(" MB", "&nbsp;MB")
+            cells = link, question(each.lab), engines, each.marks, points, status
             lines.append(f"| {' | '.join(cells)} |")
         return "\n".join([*lines, "", f"As last saved: {KEY}."])
 
