@@ -107,7 +107,7 @@ def test_killed_at_each_stage_it_resumes_and_leaves_nothing_running(full):
     ]
     for reached in stages:
         with start(full, "--jobs", "1") as process:
-            wait_for(reached)
+            wait_for(reached, seconds=300)
             helpers = psutil.Process(process.pid).children(recursive=True)
             process.kill()
         wait_for(lambda: not any(map(is_alive, helpers)), seconds=300)  # noqa: B023

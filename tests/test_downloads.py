@@ -97,7 +97,9 @@ def test_a_killed_download_leaves_nothing_that_passes_for_whole(site, get, tmp_p
     command = [sys.executable, "-c", code, f"{site.url}/file", md5(BODY)]
     with subprocess.Popen(command, cwd=tmp_path) as child:
         try:
-            wait_for(lambda: partial.exists() and partial.stat().st_size >= 100_000, child)
+            wait_for(
+                lambda: partial.exists() and partial.stat().st_size >= 100_000, child, seconds=120
+            )
         finally:
             child.kill()
     assert visible(tmp_path) == []

@@ -392,7 +392,7 @@ def test_nothing_outlives_the_caller_or_listens_beyond_loopback(
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
-        wait_for(started.exists)
+        wait_for(started.exists, seconds=180)
         family = psutil.Process(caller.pid).children(recursive=True)
         listening = set()
         for process in family:

@@ -161,7 +161,7 @@ grade(Path({str(work.save())!r}), registry.lab("shuffle"), seed=None, sandboxed=
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     with subprocess.Popen([sys.executable, "-c", code], env=environment) as grader:
         try:
-            wait_for(lambda: running(mark))
+            wait_for(lambda: running(mark), seconds=40)
             tree = psutil.Process(grader.pid).children(recursive=True)
         finally:
             grader.kill()

@@ -191,7 +191,7 @@ def test_a_checkpoint_serves_one_count_of_one_topic(topic, tmp_path):
     missing = stream("word-count", other.address, other.name, "--once")
     assert "There is no topic named" in missing.stderr
     topic.delete()
-    wait_for(lambda: not topic.partitions())
+    wait_for(lambda: not topic.partitions(), seconds=600)
     topic.create()
     refused("an earlier topic named")
 
@@ -205,10 +205,10 @@ def test_the_count_runs_live_then_resumes_with_its_totals(topic, tmp_path):
     texts += [line.decode(errors="replace") for line in ODD_LINES]
     with counting_live(topic, tmp_path, "--checkpoint", kept, "--top", 3) as (process, shown):
         topic.publish([(b"k", value) for value in (*unreadable, *raw, *ODD_LINES)])
-        wait_for(lambda: shown().strip(), process)
+        wait_for(lambda: shown().strip(), process, seconds=600)
         topic.publish(map(article_message, NEWS[:6]))
         top = "".join(rows(texts).splitlines(keepends=True)[:3])
-        wait_for(lambda: shown().endswith(top + "\n"), process)
+        wait_for(lambda: shown().endswith(top + "\n"), process, seconds=600)
         family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal.SIGTERM)
         assert process.wait(120) == 128 + signal.SIGTERM
@@ -245,14 +245,14 @@ def test_a_count_of_100_000_is_exact_after_three_kills_and_a_restart_of_the_brok
         with counting_live(topic, tmp_path, *options) as (process, _):
             goal = last("commits") + 2
             if life == 1:
-                wait_for(lambda: in_a_batch_after(goal), process)  # noqa: B023
+                wait_for(lambda: in_a_batch_after(goal), process, seconds=600)  # noqa: B023
                 broker = psutil.Process(servers.status("kafka").pids["broker"])
                 broker.kill()
                 broker.wait(60)  # its threads hold the port to the last
                 assert servers.up("kafka").address == topic.address
                 topic.publish((str(next(numbers)).encode(), line) for line in lines[70_000:])
                 goal = last("commits") + 2
-            wait_for(lambda: in_a_batch_after(goal), process)  # noqa: B023
+            wait_for(lambda: in_a_batch_after(goal), process, seconds=600)  # noqa: B023
             time.sleep(0.1 * life)  # at another point of the batch each time
             family = psutil.Process(process.pid).children(recursive=True)
             os.killpg(process.pid, signal.SIGKILL)

@@ -3,7 +3,7 @@
 import time
 
 
-def wait_for(condition, process=None, seconds=600):
+def wait_for(condition, process=None, seconds=30):
     """Fail if `process`, which is to bring it about, ends first."""
     deadline = time.monotonic() + seconds
     while not condition():

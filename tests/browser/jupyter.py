@@ -31,7 +31,11 @@ def serving(python, arguments, folder, home):
     with subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL) as server:
         try:
             record = runtime / f"jpserver-{server.pid}.json"
-            wait_for(lambda: record.exists() and record.stat().st_size and accepts(port), server)
+            wait_for(
+                lambda: record.exists() and record.stat().st_size and accepts(port),
+                server,
+                seconds=180,
+            )
             yield f"http://127.0.0.1:{port}/?token={json.loads(record.read_text())['token']}"
         finally:
             server.terminate()

@@ -74,7 +74,7 @@ def main(folder):
         command = [*apart, *yarn.java(server, options=options)]
         env = {"HADOOP_CONF_DIR": str(yarn.conf)}
         child = processes.spawn(Process(server.rpartition(".")[2], command, env=env), yarn, "")
-        wait_for(lambda: accepts(port) or child.poll() is not None)  # noqa: B023
+        wait_for(lambda: accepts(port) or child.poll() is not None, seconds=180)  # noqa: B023
         assert child.poll() is None, yarn.log(server.rpartition(".")[2]).read_text()[-3000:]
     use_the_cluster(yarn, address)
 
