@@ -11,7 +11,14 @@ from shufflelab.grading.result import Graded, State
 from shufflelab.grading.servers import running_for
 from shufflelab.grading.submission import NotGradable, grade
 from shufflelab.grading.submission.cells import is_blank, lab_of
-from shufflelab.notebook.worth import Points, course_points, points_in_file, written_is_optional
+from shufflelab.notebook.worth import (
+    Points,
+    counted,
+    course_points,
+    points_in_file,
+    total,
+    written_is_optional,
+)
 
 
 @click.command("validate")
@@ -49,12 +56,9 @@ def _validate(path: Path) -> bool:
         return _conclude(f"{cause}\n{advice}", ready=False)
     worth = course_points(lab, points_in_file(path))
     _show(graded, lab, worth)
-    counted = {id: verdict for id, verdict in graded.verdicts.items() if worth[id]}
-    short = [id for id, verdict in counted.items() if not verdict.full_marks]
-    earned = sum(verdict.score(worth[id]) for id, verdict in counted.items())
-    score = f"{earned:g} of {sum(worth[id] for id in counted):g} points on the public cases."
+    short = [id for id in counted(lab, worth) if not graded.verdicts[id].full_marks]
     then = f"Still to do: {', '.join(short)}." if short else "Grading adds hidden cases."
-    return _conclude(f"{score} {then}", ready=not short)
+    return _conclude(f"{total(lab, worth, graded.verdicts)} {then}", ready=not short)
 
 
 def _show(graded: Graded, lab: Lab, worth: Points) -> None:

@@ -8,7 +8,7 @@ from shufflelab.checking.exercise import Exercise
 from shufflelab.checking.verdict import Status, scaled
 from shufflelab.notebook.check import latest
 from shufflelab.notebook.shown import Shown
-from shufflelab.notebook.worth import points_here, written_is_optional
+from shufflelab.notebook.worth import counted, points_here, total, written_is_optional
 
 _HEADER = ("exercise", "last check", "result", "technique")
 _CELL = Markup('<{0} style="text-align:left">{1}</{0}>')
@@ -19,14 +19,12 @@ def score(lab: str) -> Shown:
     found = registry.lab(lab)
     worth = points_here(found)
     rows = [_row(exercise, worth[id]) for id, exercise in found.exercises.items()]
-    counted = [id for id in found.exercises if worth[id]]
-    earned = sum(latest[id].score(worth[id]) for id in counted if id in latest)
-    total = f"{earned:g} of {sum(worth[id] for id in counted):g} points on the public cases."
+    in_all = total(found, worth, latest)
     written = (
         "" if written_is_optional(found, worth) else ", and a person marks the written question"
     )
     note = f"Grading adds hidden cases{written}."
-    if any(id not in latest for id in counted):
+    if any(id not in latest for id in counted(found, worth)):
         note = f"A check counts here once it has run since the kernel started. {note}"
 
     widths = [max(map(len, column)) for column in zip(_HEADER, *rows, strict=True)]
@@ -37,8 +35,8 @@ def score(lab: str) -> Shown:
     )
     html = Markup(
         '<table style="margin-left:0;table-layout:auto">{}</table><div><b>{}</b> {}</div>'
-    ).format(table, total, note)
-    return Shown("\n".join([*lines, total, note]), html)
+    ).format(table, in_all, note)
+    return Shown("\n".join([*lines, in_all, note]), html)
 
 
 def _row(exercise: Exercise, worth: float) -> tuple[str, str, str, str]:

@@ -5,7 +5,7 @@ A student can edit those, so this is only for showing. Grading takes points from
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 
 from shufflelab import registry
 from shufflelab.checking.exercise import Lab
+from shufflelab.checking.verdict import Verdict
 
 Points = dict[str, float]
 """By the id of the exercise or written question."""
@@ -64,6 +65,18 @@ def points_here(lab: Lab) -> Points:
     places = os.environ.get("JPY_SESSION_NAME", ""), f"{lab.assignment}.ipynb"
     found = (points_in_file(Path(place)) for place in places)
     return course_points(lab, next((each for each in found if each.keys() & lab.exercises), {}))
+
+
+def counted(lab: Lab, points: Points) -> list[str]:
+    """The ids of the exercises that earn points."""
+    return [id for id in lab.exercises if points[id]]
+
+
+def total(lab: Lab, points: Points, verdicts: Mapping[str, Verdict]) -> str:
+    """What these verdicts come to, as a sentence."""
+    ids = counted(lab, points)
+    earned = sum(verdicts[id].score(points[id]) for id in ids if id in verdicts)
+    return f"{earned:g} of {sum(points[id] for id in ids):g} points on the public cases."
 
 
 def written_is_optional(lab: Lab, points: Points) -> bool:

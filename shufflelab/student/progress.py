@@ -13,7 +13,7 @@ from shufflelab.engines import servers
 from shufflelab.grading.result import Json
 from shufflelab.grading.submission.cells import Notebook, is_blank, released
 from shufflelab.grading.submission.files import NotGradable, read_whole
-from shufflelab.notebook.worth import Points, course_points, points_in, written_is_optional
+from shufflelab.notebook.worth import Points, counted, course_points, points_in, written_is_optional
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Standing:
 
     @property
     def _counted(self) -> list[str]:
-        return [id for id in self.lab.exercises if self.worth[id]]
+        return counted(self.lab, self.worth)
 
     def _earned(self, id: str) -> float:
         exercise = self.lab.exercises[id]
