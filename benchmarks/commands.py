@@ -43,6 +43,14 @@ class Cost:
     printed: bytes
 
 
+def growth_row(name: str, size: int, tenth: Cost, whole: Cost) -> str:
+    """A table's row on how time and memory grow with ten times the input."""
+    return (
+        f"| `{name}` | {size:,} | {whole.seconds:.1f} | {whole.seconds / tenth.seconds:.1f} | "
+        f"{tenth.memory / 1e6:.0f} | {whole.memory / 1e6:.0f} |"
+    )
+
+
 def generated(job: str, size: int) -> list[Path]:
     """The job's inputs at this size. They are made once, and kept with the other data sets."""
     name, patterns = INPUTS[job]

@@ -1,6 +1,6 @@
 """Each generator at full size, and at a tenth of it: `python -m benchmarks.generators`."""
 
-from benchmarks.commands import Cost, run_module
+from benchmarks.commands import Cost, growth_row, run_module
 from benchmarks.jobs import SIZES
 from shufflelab.inputs import scratch
 
@@ -17,12 +17,7 @@ def main() -> None:
     print("| data set | size | s | time over a tenth's | memory, MB: tenth | whole |")
     print("|---" * 6 + "|")
     for name, size in SIZES.items():
-        small, large = make(name, size // 10), make(name, size)
-        print(
-            f"| `{name}` | {size:,} | {large.seconds:.1f} | {large.seconds / small.seconds:.1f} | "
-            f"{small.memory / 1e6:.0f} | {large.memory / 1e6:.0f} |",
-            flush=True,
-        )
+        print(growth_row(name, size, make(name, size // 10), make(name, size)), flush=True)
 
 
 if __name__ == "__main__":

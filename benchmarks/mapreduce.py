@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.commands import generated, run_job
+from benchmarks.commands import generated, growth_row, run_job
 from shufflelab import registry
 from shufflelab.engines.mapreduce.launch import execute
 from shufflelab.inputs import scratch, stage
@@ -112,10 +112,7 @@ def growth(job: str, size: int) -> str:
     small, large = (
         run_job(job, generated(job, n), "local", largest_task) for n in (size // 10, size)
     )
-    return (
-        f"| `{job}` | {size:,} | {large.seconds:.1f} | {large.seconds / small.seconds:.1f} | "
-        f"{small.memory / 1e6:.0f} | {large.memory / 1e6:.0f} |"
-    )
+    return growth_row(job, size, small, large)
 
 
 def main() -> None:

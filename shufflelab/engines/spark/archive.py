@@ -24,7 +24,8 @@ def class_path() -> str:
 def path() -> Path:
     """Where the archive belongs. Its name changes with Java and with the jars."""
     files = [java_home() / "release", *sorted(spark_home().glob("jars/*.jar"))]
-    states = [(str(file), file.stat().st_size, int(file.stat().st_mtime)) for file in files]
+    stats = {str(file): file.stat() for file in files}
+    states = [(name, stat.st_size, int(stat.st_mtime)) for name, stat in stats.items()]
     return spark_home() / f"shufflelab-{hashlib.sha256(repr(states).encode()).hexdigest()[:16]}.jsa"
 
 
