@@ -11,14 +11,16 @@ from typing import Any
 def plain(value: Any) -> Any:
     """Tuples, records and generators become lists; times and exact decimals become text."""
     match value:
+        case str():
+            return value.encode(errors="replace").decode()
+        case list() | tuple():
+            return [plain(item) for item in value]
         case None | bool():
             return value
         case int():
             return int(value)
         case float():
             return float(value)
-        case str():
-            return value.encode(errors="replace").decode()
         case bytes():
             return repr(value)
         case Decimal():

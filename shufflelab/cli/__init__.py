@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import pkgutil
+import sys
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,9 @@ import click
 from shufflelab.errors import ShufflelabError
 
 _PIPELINES = "pipelines"
+
+# nbformat and nbgrader would spend a second on importing this optional checker, and never call it.
+sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 class _Pipeline(click.Group):

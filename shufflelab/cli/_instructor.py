@@ -1,6 +1,5 @@
 """What the commands that work in a course folder share."""
 
-import sys
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -53,8 +52,6 @@ def output_option(default: str) -> Callable[[Callable[..., Any]], Callable[..., 
 def open_course(action: str) -> Course:
     """The course that holds the working folder. The student's kit refuses `action`."""
     labs.require_instructor(action)
-    # Half of nbgrader's start-up is this optional checker of IRIs, which a gradebook never needs.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     course = Course.find(Path.cwd())
     with suppress(ShufflelabError, OSError):  # grading reports these
         for results in (course.store / "results").glob("*"):

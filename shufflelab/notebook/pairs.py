@@ -5,9 +5,9 @@ import json
 import shutil
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import product
+from operator import le
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,8 +19,6 @@ from shufflelab.inputs import scratch
 Pair = tuple[Any, Any]
 Shape = int | Literal["whole", "none"]
 """How keys or values lie in a frame: spread over this many columns, in one, or left out."""
-
-_RANKED_AT_ONCE = 3
 
 
 class PairsFile:
@@ -77,12 +75,17 @@ def to_frame(pairs: Iterable[Pair], columns: Sequence[str] | None) -> pd.DataFra
     names = ["key", "value"] if columns is None else list(columns)
     if isinstance(columns, str) or len(set(names)) != len(names):
         raise InputError(f"`columns` is a list of different names, not {columns!r}.")
-    ordered = sorted(pairs, key=_rank)
+    ordered = _in_order(list(pairs))
     shapes: tuple[Shape, Shape] = ("whole", "whole")
     if columns is not None and ordered:
         shapes = _fit(ordered, names)
-    rows = [_cells(key, shapes[0]) + _cells(value, shapes[1]) for key, value in ordered]
-    frame = pd.DataFrame({name: _column([row[i] for row in rows]) for i, name in enumerate(names)})
+    cells = [
+        column
+        for side, shape in enumerate(shapes)
+        for column in _spread([pair[side] for pair in ordered], shape)
+    ]
+    cells = cells if ordered else [[] for _ in names]
+    frame = pd.DataFrame(dict(zip(names, map(_column, cells), strict=True)))
     frame.attrs["pairs"] = {"columns": names, "shapes": shapes}
     return frame
 
@@ -123,8 +126,11 @@ def _width(shape: Shape) -> int:
     return shape if isinstance(shape, int) else int(shape == "whole")
 
 
-def _cells(part: Any, shape: Shape) -> list[Any]:
-    return list(part) if isinstance(shape, int) else [part] * _width(shape)
+def _spread(parts: list[Any], shape: Shape) -> list[list[Any]]:
+    """The keys or the values, as columns."""
+    if isinstance(shape, int):
+        return [[part[place] for part in parts] for place in range(shape)]
+    return [parts] * _width(shape)
 
 
 def _whole(cells: Sequence[Any], shape: Shape) -> Any:
@@ -140,6 +146,17 @@ def _column(cells: list[Any]) -> "pd.Series[Any]":
     return pd.Series(cells, dtype=None if exact else object)
 
 
+def _in_order(pairs: list[Pair]) -> list[Pair]:
+    """Python's own order is far quicker than `_rank`, but it fails on mixed types and on NaN."""
+    with suppress(TypeError):
+        plain = [(k, sorted(v.items()) if type(v) is dict else v) for k, v in pairs]
+        places = sorted(range(len(pairs)), key=plain.__getitem__)
+        plain = [plain[place] for place in places]
+        if all(map(le, plain, plain[1:])):
+            return [pairs[place] for place in places]
+    return sorted(pairs, key=_rank)
+
+
 def _rank(value: Any) -> tuple[Any, ...]:
     """One order over everything that a job can yield."""
     if isinstance(value, str):
@@ -147,25 +164,7 @@ def _rank(value: Any) -> tuple[Any, ...]:
     if isinstance(value, int | float) and value == value:
         return 1, value, type(value).__name__
     if isinstance(value, list | tuple):
-        rest = [_Rest(value)] if len(value) > _RANKED_AT_ONCE else []
-        return 3, *map(_rank, value[:_RANKED_AT_ONCE]), *rest
+        return 3, *map(_rank, value)
     if isinstance(value, dict):
         return 4, sorted(map(_rank, value.items()))
     return (0,) if value is None else (5, repr(value))
-
-
-class _Rest:
-    """A long list's later items, which are ranked only if its first ones leave a tie."""
-
-    def __init__(self, items: Sequence[Any]) -> None:
-        self._items = items
-
-    @cached_property
-    def ranks(self) -> list[tuple[Any, ...]]:
-        return [_rank(item) for item in self._items[_RANKED_AT_ONCE:]]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Rest) and self.ranks == other.ranks
-
-    def __lt__(self, other: "_Rest") -> bool:
-        return self.ranks < other.ranks

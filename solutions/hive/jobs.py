@@ -17,8 +17,6 @@ def top_pages(spark: "SparkSession", request: Request) -> Iterator[Row]:
     """The lab's query, on a view of the files, which spares the start of a metastore."""
     from shufflelab.jobs.frames import read_table
 
-    # Hive lower-cases as Java does. Spark's own way would first fill tables for all of Unicode.
-    spark.conf.set("spark.sql.icu.caseMappings.enabled", False)
     # An hour names a page once, so a task has something to add up only if it reads many hours.
     spark.conf.set("spark.sql.files.maxPartitionBytes", "512m")
     counts = read_table(spark, request.tables["counts"])

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from itertools import permutations
 
 import nbformat
 import psutil
@@ -465,10 +466,19 @@ class Job(MRJob):
     assert rows(run(cells(job)["Job"], lines, "local")) == [[None, total]]
 
 
-def test_long_lists_are_in_order_to_their_ends():
-    values = [[1, 1, 1], [1, 1, 1, None], [1, 1, 1, 2], [1, 1, 1, 2, "a"], [1, 1, 1, 10], [1, 1, 2]]
-    pairs = [(key, value) for key in values for value in values]
-    assert list(from_frame(to_frame(reversed(pairs), None))) == pairs
+@pytest.mark.parametrize(
+    "values",
+    [
+        [[1, 1], [1, 1, 2], [1, 1, 10], [1, 2]],
+        [[1, 1], [1, 1, None], [1, 1, 2], [1, 1, "a"]],
+        [{"b": 2, "a": 1}, {"a": 2, "b": 1}, {"b": 0}],
+        [[1.0], [2.0], [3.0], [float("nan")]],
+    ],
+)
+def test_the_order_of_rows_does_not_depend_on_how_they_arrive(values):
+    pairs = [("key", value) for value in values]
+    for arriving in permutations(pairs):
+        assert list(from_frame(to_frame(arriving, None))) == pairs
 
 
 def test_a_failure_deep_in_the_input_names_its_own_record():

@@ -1,4 +1,4 @@
-"""The changes to Hadoop's library in Spark's JVM are in force, and change no result."""
+"""The kit's changes in Spark's JVM are in force, and change no result."""
 
 import getpass
 import stat
@@ -28,3 +28,9 @@ def test_a_query_sends_no_notes_with_hadoops_settings(spark, settings, tmp_path)
     spark.range(1).write.parquet(str(tmp_path / "rows"))
     assert settings.get("fs.trash.interval") == "0"
     assert settings.getPropertySources("fs.trash.interval") is None
+
+
+def test_sparks_own_closure_cleaner_is_not_loaded(spark):
+    assert spark.sparkContext.parallelize("aba").distinct().count() == 2
+    cleaner = spark._jvm.java.lang.Class.forName("org.apache.spark.util.SparkClosureCleaner$")
+    assert [each.getModifiers() for each in cleaner.getDeclaredConstructors()] == [1]  # public

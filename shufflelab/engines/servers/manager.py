@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -341,8 +342,10 @@ def _failure(server: Server, process: str, copy: Instance, what: str) -> Environ
 
 def _stop(server: Server, grace: float = 30) -> None:
     record = _Record.of(server)
-    for pid in reversed(record.pids.values()):
-        processes.stop(pid, record.token, grace)
+    copy = Instance(_folder(server), maven.jars(server), record.ports)
+    for name, pid in reversed(record.pids.items()):
+        saved = partial(server.saved.get(name, lambda _: False), copy)
+        processes.stop(pid, record.token, grace, saved)
     if record.token:
         processes.sweep(record.token)
     _Record(ports=record.ports, options=record.options if server.sizes else {}).save(server)

@@ -96,7 +96,8 @@ class Instance:
 
     def logged(self, process: str, text: str) -> bool:
         """Whether a process has written `text` since it was last started."""
-        return text.encode() in self.log(process).read_bytes()
+        log = self.log(process)
+        return log.exists() and text.encode() in log.read_bytes()
 
     def refuse_in_path(self, characters: str) -> None:
         """Fail if the folder's path matches this pattern, for what the engine would misread."""
@@ -173,6 +174,8 @@ class Server:
     sizes: Sequence[int] = ()
     # The status of an existing cluster that is named in some way of the engine's own.
     existing: Callable[[], "Status | None"] | None = None
+    # For a process that lingers after a request to end: whether it has saved everything by now.
+    saved: Mapping[str, Callable[[Instance], bool]] = field(default_factory=dict)
     # Client commands that a notebook can type after `up`: each one's arguments to our Python.
     commands: Mapping[str, Sequence[str]] = field(default_factory=dict)
 

@@ -55,15 +55,15 @@ def alive(pid: int, token: str) -> bool:
         return False
 
 
-def stop(pid: int, token: str, grace: float) -> None:
-    """Ask a process to end, then kill it and whatever it started."""
+def stop(pid: int, token: str, grace: float, saved: Callable[[], bool] = bool) -> None:
+    """Ask a process to end. After `grace`, or once it has `saved`, kill it and all it started."""
     if not alive(pid, token):
         return
     family = tree(pid)
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGTERM)
         os.killpg(pid, signal.SIGCONT)
-    _wait(family[:1], grace)
+    _wait(family[:1], grace, saved)
     kill(family, group=pid)
     _wait(family, 10)
 
@@ -118,9 +118,9 @@ def _root_cause(lines: list[str]) -> str:
     return cause
 
 
-def _wait(members: list[psutil.Process], seconds: float) -> None:
+def _wait(members: list[psutil.Process], seconds: float, enough: Callable[[], bool] = bool) -> None:
     deadline = time.monotonic() + seconds
-    while any(map(_lives, members)) and time.monotonic() < deadline:
+    while any(map(_lives, members)) and time.monotonic() < deadline and not enough():
         time.sleep(0.05)
 
 

@@ -1,14 +1,20 @@
-"""The kit's own Java in Spark's JVM, and two changes there that make small jobs quicker."""
+"""The kit's own Java in Spark's JVM, and the changes there that make small jobs quicker."""
 
 from pathlib import Path
 from typing import Any
 
 
 def compiled(jvm: Any, name: str) -> Any:
-    """The class in the Java file of this name. Janino, which ships with Spark, compiles it."""
-    compiler = jvm.org.codehaus.janino.SimpleCompiler()
-    compiler.cook(Path(__file__).with_name(f"{name}.java").read_text(encoding="utf-8"))
-    return compiler.getClassLoader().loadClass(name)
+    """The class in the Java file of this name."""
+    return _compile(jvm, name).getClassLoader().loadClass(name)
+
+
+def skip_closure_cleaning(jvm: Any) -> None:
+    """Call this before the first RDD is made, which would load Spark's own class."""
+    [code] = _compile(jvm, "ClosureCleaner").getBytecodes().values()
+    handles = jvm.java.lang.invoke.MethodHandles
+    neighbour = jvm.java.lang.Class.forName("org.apache.spark.util.Utils")
+    handles.privateLookupIn(neighbour, handles.lookup()).defineClass(code)
 
 
 def quicken_hadoop(jvm: Any, settings: Any) -> None:
@@ -21,3 +27,10 @@ def quicken_hadoop(jvm: Any, settings: Any) -> None:
     notes = settings.getClass().getDeclaredField("updatingResource")
     notes.setAccessible(True)
     notes.set(settings, None)
+
+
+def _compile(jvm: Any, name: str) -> Any:
+    """With Janino, which ships with Spark."""
+    compiler = jvm.org.codehaus.janino.SimpleCompiler()
+    compiler.cook(Path(__file__).with_name(f"{name}.java").read_text(encoding="utf-8"))
+    return compiler

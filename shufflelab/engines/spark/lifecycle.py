@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from shufflelab.engines.java import without_notices
 from shufflelab.engines.spark import launch
-from shufflelab.engines.spark.inside import quicken_hadoop
+from shufflelab.engines.spark.inside import quicken_hadoop, skip_closure_cleaning
 from shufflelab.engines.spark.settings import Settings
 from shufflelab.errors import EnvironmentProblem
 from shufflelab.system.processes import kill, tree
@@ -189,6 +189,7 @@ def _start(
         context: Any = spark.sparkContext
         # It would print a traceback whenever the JVM ends first.
         context._accumulatorServer.handle_error = lambda request, address: None
+        skip_closure_cleaning(gateway.jvm)
         quicken_hadoop(gateway.jvm, context._jsc.hadoopConfiguration())
         sessions = gateway.jvm.org.apache.spark.sql.classic.SparkSession
         hadoop = gateway.jvm.org.apache.hadoop.conf.Configuration(

@@ -111,6 +111,8 @@ class Settings:
             # Each session would otherwise get a class loader of its own, and compile every query
             # again.
             "spark.sql.artifact.isolation.enabled": "false",
+            # Change case as Java and Hive do. Spark's own way first fills tables for all Unicode.
+            "spark.sql.icu.caseMappings.enabled": "false",
             # Recording each column's line in Python costs several calls to the JVM apiece.
             "spark.python.sql.dataFrameDebugging.enabled": "false",
             # Hadoop leaves vectored reads out of its count of bytes read. ORC has no switch for

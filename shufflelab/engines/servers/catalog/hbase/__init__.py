@@ -34,6 +34,12 @@ def _answers(hbase: Instance) -> bool:
     return True
 
 
+def _has_saved(hbase: Instance) -> bool:
+    """The region server closes its port last. Then it waits for a ZooKeeper that has ended."""
+    closed = (f"Stopping server on /{HOST}:{hbase.ports[port]}" for port in ("master", "regions"))
+    return all(hbase.logged("master", line) for line in closed)
+
+
 SERVER = Server(
     name="hbase",
     title="HBase 2.6.1 (standalone, with a Thrift gateway)",
@@ -41,4 +47,5 @@ SERVER = Server(
     megabytes=113,
     ports=("thrift", "zookeeper", "master", "regions"),
     processes=_processes,
+    saved={"master": _has_saved},
 )
