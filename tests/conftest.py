@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import shufflelab.cli  # noqa: F401 (which makes nbformat quicker to import)
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -62,6 +64,36 @@ def spark():
     from shufflelab.engines.spark import session
 
     return session()
+
+
+@pytest.fixture(scope="session")
+def spark_worker():
+    from shufflelab.grading.sandbox import Confinement
+    from shufflelab.grading.worker.client import Worker
+
+    worker = Worker("spark", Confinement(), spark=True)
+    yield worker
+    worker.close()
+
+
+@pytest.fixture
+def warm_sandbox(spark_worker, monkeypatch):
+    """Grading in this process uses one sandbox for Spark, whose JVM has grown quick.
+
+    It is for submissions that do no harm. Their tests have `xdist_group("warm-sandbox")`.
+    """
+    from shufflelab.grading.submission import session
+    from shufflelab.grading.worker.protocol import Done
+
+    def worker(lab, confinement, spark, new=session.Worker):
+        if not spark:
+            return new(lab, confinement)
+        spark_worker.ask(Done, 90, "execute", "%reset -f", 1)
+        spark_worker.ask(Done, 90, "open", lab)
+        return spark_worker
+
+    monkeypatch.setattr(session, "Worker", worker)
+    monkeypatch.setattr(spark_worker, "close", lambda: None)
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,15 @@
 """papermill runs every notebook to the end, untouched and solved."""
 
-import json
-import os
 import re
 import sys
 
 import nbformat
-import papermill
 import pytest
+from nbformat.v4 import new_code_cell
 
 from shufflelab.course import build
 from tests.gates import LABS, group
+from tests.gates.kernels import started
 
 pytestmark = pytest.mark.slow
 
@@ -25,6 +24,16 @@ for id, each in exercises.items():
     exercises[id] = replace(each, cases=lambda last=each.cases()[-1:]: last)
 %reset -f
 """
+FORGET = """
+from shufflelab.engines.spark import isolation, lifecycle
+from shufflelab.notebook.check import latest
+latest.clear()
+engine = lifecycle.engine()
+isolation._switch_to(engine, engine.spark._jsparkSession.newSession())
+%reset -f
+"""
+"""Leaves the next lab no verdict, variable, view or setting of this one."""
+PYTHON = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
 
 
 def server_of(lab):
@@ -48,32 +57,32 @@ def parameters_cell(notebook):
     return next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
 
 
-def execute(notebook, python, folder, monkeypatch, **parameters):
-    """Run a notebook in a new kernel, and return its cells."""
-    kernel = folder / "jupyter" / "kernels" / "under-test"
-    kernel.mkdir(parents=True)
-    argv = [os.fspath(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    spec = {"argv": argv, "display_name": "under test", "language": "python"}
-    (kernel / "kernel.json").write_text(json.dumps(spec))
-    monkeypatch.setenv("JUPYTER_PATH", str(folder / "jupyter"))
-    work = folder / "work"
-    work.mkdir()
-    nbformat.write(notebook, folder / "in.ipynb")
-    done = papermill.execute_notebook(
-        folder / "in.ipynb",
-        folder / "out.ipynb",
-        parameters=parameters,
-        kernel_name="under-test",
-        cwd=work,
-        progress_bar=False,
-        request_save_on_cell_execute=False,
-    )
-    outputs = [output for cell in done.cells for output in cell.get("outputs", ())]
+@pytest.fixture(scope="session")
+def spark_kernel(bundle_python, tmp_path_factory):
+    with started(bundle_python, tmp_path_factory.mktemp("kernel")) as kernel:
+        yield kernel
+
+
+@pytest.fixture
+def kernel(lab, bundle_python, tmp_path, request):
+    """The Spark labs share one, since a new JVM takes longer to grow quick than a lab takes."""
+    if "spark" in lab.engines:
+        yield (shared := request.getfixturevalue("spark_kernel"))
+        shared.run(nbformat.v4.new_notebook(cells=[new_code_cell(FORGET)], metadata=PYTHON))
+    else:
+        with started(bundle_python, tmp_path) as own:
+            yield own
+
+
+def execute(notebook, kernel, **parameters):
+    """Run a notebook, and return its cells."""
+    cells = kernel.run(notebook, **parameters)
+    outputs = [output for cell in cells for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
-    assert list(work.iterdir()) == []
+    assert list(kernel.work.iterdir()) == []
     for picture in (output.data for output in outputs if "image/png" in output.get("data", ())):
         assert re.match(r'<img alt="[^"]{20}', picture["text/html"]), picture["text/plain"]
-    return done.cells
+    return cells
 
 
 def shown_by(cells):
@@ -94,7 +103,7 @@ def assert_solved(shown, lab):
 
 
 @each_lab()
-def test_the_bundles_notebook_runs_untouched_and_solved(lab, bundle_python, tmp_path, monkeypatch):
+def test_the_bundles_notebook_runs_untouched_and_solved(lab, kernel):
     """As a student does it: Run All, write the answers, and Run All again in the same kernel.
 
     The second run keeps the first one's engines, but none of its variables. Each check in it has
@@ -107,12 +116,12 @@ def test_the_bundles_notebook_runs_untouched_and_solved(lab, bundle_python, tmp_
     parameters_cell(solved).source += f"\nsize = {size}"
     for cell in solved.cells:
         cell.id += "-solved"
-    forget = nbformat.v4.new_code_cell(LAST_CASES_ONLY.format(name=lab.name))
+    forget = new_code_cell(LAST_CASES_ONLY.format(name=lab.name))
     if any(server_of(later) == server_of(lab) for later in LABS if later.number > lab.number):
         solved.cells = leaving_servers_up(solved.cells)
     notebook.cells = [*leaving_servers_up(notebook.cells), forget, *solved.cells]
 
-    cells = execute(notebook, bundle_python, tmp_path, monkeypatch, size=size)
+    cells = execute(notebook, kernel, size=size)
 
     middle = [cell.id for cell in cells].index(forget.id)
     assert verdicts(shown_by(cells[:middle]), lab) == dict.fromkeys(lab.exercises, "○")
@@ -121,6 +130,7 @@ def test_the_bundles_notebook_runs_untouched_and_solved(lab, bundle_python, tmp_
 
 @pytest.mark.full
 @each_lab()
-def test_the_solved_notebook_passes_every_check_at_full_size(lab, tmp_path, monkeypatch):
-    cells = execute(build.source_notebook(lab), sys.executable, tmp_path, monkeypatch)
+def test_the_solved_notebook_passes_every_check_at_full_size(lab, tmp_path):
+    with started(sys.executable, tmp_path) as kernel:
+        cells = execute(build.source_notebook(lab), kernel)
     assert_solved(shown_by(cells), lab)

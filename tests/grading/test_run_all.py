@@ -63,7 +63,10 @@ tidy, ZERO = set, [0]
     assert scores(work.grade()) == earned("split-words", "predict-shuffle")
 
 
-def test_a_spark_answer_with_a_module_and_a_name_that_changes_after_its_check(tmp_path):
+@pytest.mark.xdist_group("warm-sandbox")
+def test_a_spark_answer_with_a_module_and_a_name_that_changes_after_its_check(
+    tmp_path, warm_sandbox
+):
     work = Handed(tmp_path, lab=labs.load("spark")).only()
     (tmp_path / "helpers.py").write_text("ONE = [1]\ndef pair(word):\n    return word, 1")
     work["words-rdd"].source = """import helpers

@@ -10,6 +10,7 @@ import pytest
 from benchmarks.classroom import environment, specimens
 from shufflelab import labs
 from shufflelab.course.extract import solved, submission
+from shufflelab.grading.servers import needed_by
 from shufflelab.teaching.folder import create
 from tests.school import School, answered, cell_of, total, written_cell
 
@@ -70,20 +71,23 @@ def test_a_class_from_release_to_export(tmp_path):
     assert "right result" in page
 
 
-def beside_its_servers(lab):
-    """The tests that need one server run in one process, and share it."""
-    needed = sorted({each.kind.server for each in lab.exercises.values() if each.kind.server})
-    marks = [pytest.mark.xdist_group(f"engines-{name}") for name in needed]
-    return pytest.param(lab, id=lab.name, marks=marks)
+def beside_its_engine(lab):
+    """The tests that need one server, or Spark's sandbox, run in one process and share it."""
+    groups = [f"engines-{name}" for name in needed_by([lab])]
+    groups += ["warm-sandbox"] * ("spark" in lab.engines)
+    return pytest.param(lab, id=lab.name, marks=list(map(pytest.mark.xdist_group, groups)))
 
 
 @pytest.mark.parametrize(
-    "lab", [beside_its_servers(lab) for lab in labs.every()[1:] if lab.exercises]
+    "lab", [beside_its_engine(lab) for lab in labs.every()[1:] if lab.exercises]
 )
-def test_every_later_labs_solved_notebook_gets_all_its_points(school, lab):
+def test_every_later_labs_solved_notebook_gets_all_its_points(school, lab, request):
     school = school.teach(lab)
     school.hand_in("ann", solved(lab))
-    school.nbgrader("autograde", lab.assignment)
+    if "spark" in lab.engines:
+        request.getfixturevalue("warm_sandbox")
+    result = school.api.autograde(lab.assignment, "ann")
+    assert result["success"], result
     checks = {f"{id}-check": exercise.out_of for id, exercise in lab.exercises.items()}
     assert school.auto_scores("ann") == checks | {written_cell(solved(lab)).id: 0}
 
