@@ -88,8 +88,15 @@ def test_a_damaged_archive_a_stopped_session_and_a_dead_jvm_are_all_survived(tmp
         for answer in (kill, lambda lines: lines.count()):
             outcome = SparkFunction().run(answer, Trial((Lines(["a"]),)))
             print(outcome.failure and outcome.failure.kind, outcome.value)
+        # A kernel that shuts down ends its children, and waits for as long as one is a zombie.
+        import time
+        (jvm := psutil.Process(lifecycle.engine().process.pid)).kill()
+        deadline = time.monotonic() + 60
+        while jvm.is_running() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        print(jvm.is_running())
     """
-    assert finish(start(code, tmp_path)) == ["crashed None", "None 1"]
+    assert finish(start(code, tmp_path)) == ["crashed None", "None 1", "False"]
 
 
 def test_a_jvm_that_will_not_start_is_an_environment_problem(tmp_path):

@@ -21,7 +21,7 @@ def spawn(
     options = [f"--conf={key}={value}" for key, value in conf.items()]
     asked = {"SPARK_CONNECT_MODE": "0", "_PYSPARK_DRIVER_CONN_INFO_PATH": str(address)}
     with output.open("ab") as sink:
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [spark_home() / "bin" / "spark-submit", *options, "pyspark-shell"],
             env=java_environment() | asked,
             stdin=subprocess.PIPE,
@@ -31,6 +31,9 @@ def spawn(
             # Stopping a cell must not end Spark.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
         )
+    # A kernel that shuts down ends its children, and would wait seconds for a zombie to go.
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
 
 
 def gateway_variables(process: "subprocess.Popen[bytes]", address: Path) -> dict[str, str]:
