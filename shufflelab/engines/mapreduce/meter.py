@@ -2,9 +2,12 @@
 
 import reprlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import repeat
 from operator import length_hint
 from typing import Any
+
+from mrjob.protocol import TextValueProtocol
 
 from shufflelab.engines.mapreduce.quick_json import QuickJSON
 
@@ -42,10 +45,10 @@ class Meter:
         """The pairs on some lines that still have their endings, with far fewer calls."""
         lines = list(map(bytes.rstrip, ended, repeat(b"\r\n")))
         self._count(lines, sum(map(len, lines)))
-        protocol = getattr(self._read, "__self__", None)
-        pairs = protocol.read_all(lines) if isinstance(protocol, QuickJSON) else None
-        self._unread = iter(pairs or lines)
-        return self._unread if pairs else map(self._read, self._unread)
+        pairs = _read_all(getattr(self._read, "__self__", None), lines)
+        unread: Iterator[Any] = iter(pairs) if pairs else iter(lines)
+        self._unread = unread
+        return unread if pairs else map(self._read, unread)
 
     def write(self, key: Any, value: Any) -> bytes:
         self.records_out += 1
@@ -61,3 +64,13 @@ class Meter:
         self.bytes_in += size + len(lines)
         if self.records_in % _RECORDS_A_MARK < len(lines):
             self.mark(_RECORDS_A_MARK)
+
+
+def _read_all(protocol: object, lines: list[bytes]) -> list[Pair] | None:
+    """None if the protocol has to read these lines one by one."""
+    if isinstance(protocol, QuickJSON):
+        return protocol.read_all(lines)
+    if type(protocol) is TextValueProtocol:
+        with suppress(UnicodeDecodeError):
+            return list(zip(repeat(None), map(bytes.decode, lines)))
+    return None

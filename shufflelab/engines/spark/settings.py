@@ -151,6 +151,7 @@ class Settings:
                 "spark.sql.shuffle.partitions": str(SMALL_PARTITIONS),
                 "spark.default.parallelism": str(SMALL_PARTITIONS),
                 "spark.locality.wait": "0",
+                "spark.python.task.killTimeout": "500ms",  # the wait to stop an endless function
                 "spark.buffer.pageSize": "1m",  # each table or sort of each task clears a page
                 # The recorder counts the rows of a task's result only if it is sent directly.
                 "spark.task.maxDirectResultSize": "16m",
