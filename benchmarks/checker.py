@@ -1,11 +1,13 @@
 """Check the answer that each line of input names, and print the seconds that it took.
 
+A second figure leaves out the processor time of this process and its forks.
 `benchmarks.checks` runs this text in other checkouts too, so it uses only what all of them have.
 """
 
 import importlib
 import io
 import os
+import resource
 import sys
 import time
 from contextlib import redirect_stdout, suppress
@@ -27,17 +29,23 @@ def answer_for(lab: str, id: str, name: str, sort: str) -> Any:
     return None
 
 
-def cost(lab: str, id: str, name: str, sort: str) -> float | None:
-    """What a cell's call of `check` takes."""
+def own_seconds() -> float:
+    """Forks count once they have ended."""
+    forks = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + forks.ru_utime + forks.ru_stime
+
+
+def cost(lab: str, id: str, name: str, sort: str) -> tuple[float, ...]:
+    """What a cell's call of `check` takes. Empty if there is no such answer."""
     if (answer := answer_for(lab, id, name, sort)) is None:
-        return None
-    before = time.perf_counter()
+        return ()
+    before, own = time.perf_counter(), own_seconds()
     with redirect_stdout(io.StringIO()):
         verdict = shufflelab.check(id, answer)
     spent = time.perf_counter() - before
     if verdict.full_marks != (sort == "right"):
         raise SystemExit(f"A {sort} answer got this verdict: {verdict!r}")
-    return spent
+    return spent, max(0, spent - (own_seconds() - own))
 
 
 if __name__ == "__main__":
@@ -48,6 +56,6 @@ if __name__ == "__main__":
         os.environ["SHUFFLELAB_ENGINES_HOME"] = home  # a search server of this checkout's own
         try:
             for line in sys.stdin:
-                print(cost(*line.split()), flush=True)
+                print(*cost(*line.split()), flush=True)
         finally:
             servers.down("search")

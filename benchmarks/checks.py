@@ -2,7 +2,8 @@
 
 A name is a lab's or an exercise's. Each exercise is checked with its solution and with its first
 wrong specimen. With `--against`, another checkout checks its own answers by turns, in its own
-environment. Times are by the clock, so nothing else should be running.
+environment. Times are by the clock, so nothing else should be running. The floor is what
+would be left of this checkout's time if its Python took none.
 """
 
 import argparse
@@ -30,12 +31,13 @@ def checker(checkout: Path) -> Iterator[Checker]:
         yield process
 
 
-def seconds(process: Checker, exercise: Exercise, sort: str) -> float | None:
-    """The cost of one check, or None if that checkout has no such answer."""
+def seconds(process: Checker, exercise: Exercise, sort: str) -> list[float]:
+    """The cost of one check, and its floor. Empty if that checkout has no such answer."""
     assert process.stdin and process.stdout
     print(exercise.lab, exercise.id, exercise.answer, sort, file=process.stdin, flush=True)
-    reply = process.stdout.readline()
-    return None if reply == "None\n" else float(reply)
+    if not (reply := process.stdout.readline()):
+        raise SystemExit(f"The check of {exercise.id} failed.")
+    return list(map(float, reply.split()))
 
 
 def figures(costs: list[float]) -> str:
@@ -63,12 +65,14 @@ def main() -> None:
                 seconds(process, exercise, "right")  # the first check warms the engine
             for sort in SORTS:
                 found = [seconds(process, exercise, sort) for process in checkers]
-                if len(costs := [each for each in found if each is not None]) == len(checkers):
-                    table[exercise.kind.engine, sort].append(costs)
+                if all(found):
+                    costs = [each[0] for each in found]
+                    table[exercise.kind.engine, sort].append([*costs, found[0][1]])
                     print(f"{exercise.id:<24}{sort}{figures(costs)}", flush=True)
     for (engine, sort), rows in sorted(table.items()):
-        medians = [median(column) for column in zip(*rows, strict=True)]
-        print(f"{f'{engine}, median of {len(rows)}':<24}{sort}{figures(medians)}")
+        *medians, floor = (median(column) for column in zip(*rows, strict=True))
+        name = f"{engine}, median of {len(rows)}"
+        print(f"{name:<24}{sort}{figures(medians)}; floor {floor:.2f} s")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def engine_time() -> Iterator[EngineTime]:
 
 
 def _processor_seconds(others: set[int]) -> dict[int, float]:
-    seconds = {}
+    seconds: dict[int, float] = {}
     for pid in set(psutil.pids()) - others:
         with suppress(psutil.Error):
             if psutil.Process(pid).name() == "java":

@@ -2,7 +2,8 @@
 
 Both grade the same generated notebooks, each in its own copy of one course. Stock nbgrader has its
 own preprocessors, so it has no sandbox and no hidden cases. Times are wall-clock times of whole
-commands.
+commands. The floor is the processor time of the JVMs that `shufflelab grade` starts, divided by the
+number of cores.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.classroom import environment, hand_in, new_course, papers, run
+from benchmarks.engine_time import engine_time
 from shufflelab import labs
 from shufflelab.labs import LoadedLab
 
@@ -71,21 +73,23 @@ def against_stock(scratch: Path, labs: list[LoadedLab], size: int, sample: int) 
     (stock / "nbgrader_config.py").write_text("get_config().CourseDirectory.course_id = 'ours'\n")
     for student in sorted((stock / "submitted").iterdir())[sample:]:
         shutil.rmtree(student)
-    say(
-        "| lab | stock, s | `shufflelab grade`, s | times as fast | mean score |\n"
-        + "|---" * 5
-        + "|"
-    )
+    say("| lab | stock, s | `shufflelab grade`, s | times as fast | floor, s | mean score |")
+    say("|---" * 6 + "|")
     rows = []
     for lab in labs:
         name = lab.assignment
-        own = timed(ours, "shufflelab", "grade", name).seconds
+        with engine_time() as jvms:
+            own = timed(ours, "shufflelab", "grade", name).seconds
         some, start = (timed(stock, "nbgrader", "autograde", name).seconds for _ in range(2))
-        rows.append((theirs := start + (some - start) * size / sample, own))
+        rows.append((start + (some - start) * size / sample, own, jvms.on_all_cores))
         scores = f"{mean_score(ours, name)}, {mean_score(stock, name)}"
-        say(f"| {name} | {theirs:.0f} | {own:.0f} | {theirs / own:.1f} | {scores} |")
-    theirs, own = map(sum, zip(*rows, strict=True))
-    say(f"| all | {theirs:.0f} | {own:.0f} | {theirs / own:.1f} | |")
+        say(f"| {name} | {columns(*rows[-1])} | {scores} |")
+    say(f"| all | {columns(*map(sum, zip(*rows, strict=True)))} | |")
+
+
+def columns(theirs: float, own: float, floor: float) -> str:
+    """A row's figures."""
+    return f"{theirs:.0f} | {own:.0f} | {theirs / own:.1f} | {floor:.0f}"
 
 
 def mean_score(course: Path, assignment: str) -> str:

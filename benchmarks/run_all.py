@@ -2,6 +2,7 @@
 
 papermill runs each notebook in a new kernel, with its servers stopped and its data not yet made.
 With `--against`, another checkout runs its own notebooks by turns, in its own environment.
+Each line ends with the seconds in which this checkout's JVMs were busy, and those outside any cell.
 """
 
 import argparse
@@ -11,8 +12,10 @@ import subprocess
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from benchmarks.checks import HERE, figures
+from benchmarks.engine_time import engine_time
 from shufflelab import labs
 from shufflelab.labs import LoadedLab
 
@@ -29,7 +32,14 @@ nbformat.write(source_notebook(load(sys.argv[1])), "solved.ipynb")
 _SHOWN_CELLS = 8
 
 
-def seconds(checkout: Path, lab: LoadedLab, show_cells: bool) -> float:
+class Seconds(NamedTuple):
+    whole: float
+    engines_busy: float
+    outside_cells: float
+    """papermill's start, the kernel's start and end, and the saving of the notebook."""
+
+
+def seconds(checkout: Path, lab: LoadedLab, show_cells: bool) -> Seconds:
     """The time of one papermill command. Fetching the engines' jars is left out."""
     with TemporaryDirectory() as folder:
         variables = os.environ | {
@@ -48,19 +58,27 @@ def seconds(checkout: Path, lab: LoadedLab, show_cells: bool) -> float:
         if engines := set(lab.engines) - {"spark"}:
             run("shufflelab", "engines", "install", *engines)
         try:
-            start = time.perf_counter()
-            run("papermill", "solved.ipynb", "done.ipynb", "--kernel", "python3")
-            spent = time.perf_counter() - start
+            with engine_time() as jvms:
+                start = time.perf_counter()
+                run("papermill", "solved.ipynb", "done.ipynb", "--kernel", "python3")
+                spent = time.perf_counter() - start
         finally:
             run("shufflelab", "engines", "down")
-        if show_cells:
-            _print_slowest(Path(folder, "done.ipynb"))
-    return spent
-
-
-def _print_slowest(notebook: Path) -> None:
-    cells = json.loads(notebook.read_bytes())["cells"]
+        cells = json.loads(Path(folder, "done.ipynb").read_bytes())["cells"]
     timed = [(cell["metadata"]["papermill"]["duration"], "".join(cell["source"])) for cell in cells]
+    if show_cells:
+        _print_slowest(timed)
+    return Seconds(spent, jvms.busy, spent - sum(duration for duration, _ in timed))
+
+
+def _line(name: str, rows: list[list[Seconds]]) -> str:
+    """Of the sums over some labs. Each row has one lab's time in each checkout."""
+    sums = [Seconds(*map(sum, zip(*own, strict=True))) for own in zip(*rows, strict=True)]
+    floor = f"; JVMs {sums[0].engines_busy:.1f} s, outside cells {sums[0].outside_cells:.1f} s"
+    return f"{name:<24}{figures([each.whole for each in sums])}{floor}"
+
+
+def _print_slowest(timed: list[tuple[float, str]]) -> None:
     for what, text in (
         ("cells", ""),
         ("checks", "check("),
@@ -83,8 +101,8 @@ def main() -> None:
     for lab in options.labs or labs.every():
         if all((each / "notebooks" / f"{lab.assignment}.ipynb").exists() for each in checkouts):
             rows.append([seconds(each, lab, options.cells) for each in checkouts])
-            print(f"{lab.assignment:<24}{figures(rows[-1])}", flush=True)
-    print(f"{'all':<24}{figures([sum(column) for column in zip(*rows, strict=True)])}")
+            print(_line(lab.assignment, rows[-1:]), flush=True)
+    print(_line("all", rows))
 
 
 if __name__ == "__main__":
