@@ -29,20 +29,23 @@ LINTERS = .tools/linters
 TALLY = PYTHONPATH=$(LINTERS)/tally .conda/bin/python -m tally_cli lint --slow-checks off \
 	--ignore 'tally/*' --ignore hadolint/DL3057
 
-.PHONY: demo check test test-lab test-full test-browser test-hub test-deploy
+.PHONY: demo check test test-lab test-long test-full test-browser test-hub test-deploy
 .PHONY: rpm notebooks benchmarks lint
 
 demo: env ## Run a job, then grade a small class, with no browser
 	@$(PYTHON) -m benchmarks.demo
 
 check: lint ## Lint, types and the quick tests
-	$(PYTEST) -m "not slow and not full" $(ON_ALL_CORES)
+	$(PYTEST) -m "not slow and not long and not full" $(ON_ALL_CORES)
 
-test: lint ## Lint, types and every test but the full-size ones
-	$(PYTEST) -m "not full" $(ON_ALL_CORES)
+test: lint ## Lint, types and every test but the long and the full-size ones
+	$(PYTEST) -m "not long and not full" $(ON_ALL_CORES)
 
-test-lab: env ## Those of `make test` that concern one lab (its name in LAB, as in LAB=lastfm)
+test-lab: env ## Those of test and test-long that concern one lab (its name in LAB, as in LAB=lastfm)
 	$(PYTEST) -m "not full" --lab "$(LAB)" $(ON_ALL_CORES)
+
+test-long: env ## Labs 10 and 11, exams, mutants, forgeries, other users and unusual machines
+	$(PYTEST) -m "long and not full" $(ON_ALL_CORES)
 
 test-full: env ## The full-size tests
 	@bash scripts/debian-tools full

@@ -37,6 +37,7 @@ print(json.dumps(SparkFunction().run(answer, Trial((SESSION,))).value))
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_neither_the_machine_nor_an_earlier_cell_moves_an_answer_to_new_york():
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     environment = os.environ | {"TZ": "America/New_York"} | ascii_only

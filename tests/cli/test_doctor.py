@@ -160,6 +160,7 @@ def test_a_spark_that_cannot_start_is_found_though_java_can(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_an_ordinary_laptop_is_ready(tmp_path):
     command, variables = on_a_laptop(DOCTOR, tmp_path)
     result = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)

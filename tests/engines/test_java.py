@@ -80,6 +80,7 @@ for engine in ("mrjob-spark", "hadoop"):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_spark_and_hadoop_run_on_an_ordinary_laptop(tmp_path):
     servers.install("hadoop", report=print)  # the laptop has no network
     command, variables = on_a_laptop([sys.executable, "-c", EVERY_CLIENT], tmp_path)

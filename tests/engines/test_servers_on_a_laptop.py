@@ -50,6 +50,7 @@ with connect() as search:
         for name in servers.names()
     ],
 )
+@pytest.mark.long
 def test_it_starts_and_works(name, tmp_path):
     servers.install(name)
     command, env = on_a_laptop([sys.executable, "-c", START, name, WORK[name], PROXY], tmp_path)

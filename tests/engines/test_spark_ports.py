@@ -13,7 +13,7 @@ from tests.engines.test_spark_session import start
 from tests.strangers import STRANGER, as_root, listening, needs_a_second_user
 from tests.waiting import wait_for
 
-pytestmark = [pytest.mark.slow, needs_a_second_user]
+pytestmark = [pytest.mark.slow, pytest.mark.long, needs_a_second_user]
 
 ROW = "Ann's private row"
 CLIENT = Path(__file__).with_name("spark_client.py").read_text()

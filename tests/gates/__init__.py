@@ -18,13 +18,22 @@ def group(engine, lab):
     """Marks that keep tests on one worker, so that only one JVM has to start and grow quick."""
     if engine == "python":
         return []
-    return [pytest.mark.xdist_group(f"spark-{lab}" if engine == "spark" else f"engines-{engine}")]
+    if engine != "spark":
+        return [pytest.mark.xdist_group(f"engines-{engine}")]
+    # Labs 02 and 06 both need a metastore.
+    return [pytest.mark.xdist_group("spark-hive" if lab == "joins" else f"spark-{lab}")]
+
+
+def length(lab):
+    """Labs 10 and 11 have the most work for Spark."""
+    return [pytest.mark.long] if lab in ("tuning", "lakehouse") else []
 
 
 def param(exercise, *values, name=""):
     """A parameter whose id starts `lab/exercise`, and is slow unless of a plain function."""
     marks = [pytest.mark.slow] if not isinstance(exercise.kind, Call) else []
     marks += group(exercise.kind.engine, exercise.lab)
+    marks += length(exercise.lab) if exercise.kind.engine == "spark" else []
     if "iceberg" in labs.load(exercise.lab).engines:  # each run takes seconds
         marks.append(pytest.mark.full)
     id = "/".join(filter(None, [exercise.lab, exercise.id, name]))

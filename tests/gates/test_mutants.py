@@ -18,6 +18,7 @@ def assert_caught(exercise, chosen):
 
 
 @pytest.mark.parametrize("exercise", [param(each) for each in SAMPLED])
+@pytest.mark.long
 def test_a_sample_of_mutants_is_caught(exercise):
     every = to_catch(exercise)
     Random(exercise.id).shuffle(every)

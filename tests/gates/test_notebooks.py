@@ -8,7 +8,8 @@ import pytest
 from nbformat.v4 import new_code_cell
 
 from shufflelab.course import build
-from tests.gates import LABS, group
+from shufflelab.course.extract import names_bound
+from tests.gates import LABS, group, length
 from tests.gates.kernels import started
 
 pytestmark = pytest.mark.slow
@@ -16,12 +17,12 @@ pytestmark = pytest.mark.slow
 SHRINK = 20
 """CI runs each lab on this fraction of its `size`."""
 
-LAST_CASES_ONLY = """
+FIRST_CASES_ONLY = """
 from dataclasses import replace
 from shufflelab import labs
 exercises = labs.load({name!r}).exercises
 for id, each in exercises.items():
-    exercises[id] = replace(each, cases=lambda last=each.cases()[-1:]: last)
+    exercises[id] = replace(each, cases=lambda first=each.cases()[:1]: first)
 %reset -f
 """
 FORGET = """
@@ -43,7 +44,9 @@ def server_of(lab):
 
 
 def each_lab():
-    marks = {lab.name: group(server_of(lab) or "python", lab.name) for lab in LABS}
+    marks = {
+        lab.name: group(server_of(lab) or "python", lab.name) + length(lab.name) for lab in LABS
+    }
     return pytest.mark.parametrize(
         "lab", [pytest.param(lab, marks=marks[lab.name], id=f"{lab.name}/") for lab in LABS]
     )
@@ -51,6 +54,18 @@ def each_lab():
 
 def leaving_servers_up(cells):
     return [cell for cell in cells if not re.fullmatch(r"(%%.*\n)?engines\.down\(.*", cell.source)]
+
+
+def without_repeats(cells):
+    """Less the demonstrations that ran without the answers, unless a later cell needs them."""
+    kept, words = [cells[-1]], set()
+    for cell in reversed(cells[:-1]):
+        is_demo = cell.metadata.get("tags") == ["demo"]
+        must_run = not is_demo or re.search(r"\A%%needs|engines\.|TempView", cell.source)
+        if must_run or names_bound(cell.source) & words:
+            kept.insert(0, cell)
+            words.update(re.findall(r"\w+", cell.source) if cell.cell_type == "code" else ())
+    return kept
 
 
 def parameters_cell(notebook):
@@ -107,7 +122,7 @@ def test_the_bundles_notebook_runs_untouched_and_solved(lab, kernel):
     """As a student does it: Run All, write the answers, and Run All again in the same kernel.
 
     The second run keeps the first one's engines, but none of its variables. Each check in it has
-    only its last case, since `test_cycle.py` runs the solved notebook on all of them.
+    only its first case, since `test_cycle.py` runs the solved notebook on all of them.
     """
     notebook, solved = nbformat.read(lab.student_file, as_version=4), build.source_notebook(lab)
     defaults = {}
@@ -116,7 +131,9 @@ def test_the_bundles_notebook_runs_untouched_and_solved(lab, kernel):
     parameters_cell(solved).source += f"\nsize = {size}"
     for cell in solved.cells:
         cell.id += "-solved"
-    forget = new_code_cell(LAST_CASES_ONLY.format(name=lab.name))
+    if "iceberg" not in lab.engines:  # whose demonstrations reset the tables for the next ones
+        solved.cells = without_repeats(solved.cells)
+    forget = new_code_cell(FIRST_CASES_ONLY.format(name=lab.name))
     if any(server_of(later) == server_of(lab) for later in LABS if later.number > lab.number):
         solved.cells = leaving_servers_up(solved.cells)
     notebook.cells = [*leaving_servers_up(notebook.cells), forget, *solved.cells]

@@ -112,6 +112,7 @@ def assert_as_in_the_course(results, school, student):
     assert results["score"] == school.outcome(student)[0]
 
 
+@pytest.mark.long
 def test_a_late_and_nosy_submission_gets_the_courses_score_and_nothing_else(container, school):
     school.shufflelab("course", "points", school.name, "split-words", "10")
     school.shufflelab("course", "due", school.name, "2030-01-31 17:00 UTC")

@@ -234,6 +234,7 @@ def seen(work):
 @pytest.mark.parametrize(
     "seed", [pytest.param(n, marks=[pytest.mark.full] * (n not in (3, 7))) for n in range(25)]
 )
+@pytest.mark.long
 def test_the_grade_is_what_the_checks_showed(tmp_path, seed):
     work = build(tmp_path, seed)
     graded = scores(work.grade())  # first, because the kernel leaves files in the folder

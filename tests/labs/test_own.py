@@ -250,6 +250,7 @@ def test_a_mistake_is_named_and_nothing_is_handed_out(weblog, tmp_path, file, ol
     assert labs.exercise("longest-word").lab == "shuffle"
 
 
+@pytest.mark.long
 def test_a_stock_exercise_is_replaced_and_given_cases_after_grading_has_begun(school):
     shown = "\n".join(
         re.findall(r"(?s)```python\n(.*?)```", PAGE.read_text().split("## Correct")[1])

@@ -44,6 +44,7 @@ finally:
 
 @pytest.mark.slow
 @strangers.needs_a_second_user
+@pytest.mark.long
 def test_a_student_can_work_and_has_a_private_server(tmp_path):
     servers.install("kafka")
     (home := tmp_path / "home").mkdir()

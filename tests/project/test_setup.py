@@ -191,7 +191,9 @@ def test_ci_runs_make_test_with_the_data_beside_it_and_fails_with_it(machine, ha
 
 def test_ci_goes_on_to_the_deployment_and_fails_with_it(machine):
     shutil.copytree(ROOT / ".ci", machine.checkout / ".ci")
-    (machine.checkout / "Makefile").write_text("test:\n\t@:\ntest-deploy:\n\t@echo tried; false\n")
+    (machine.checkout / "Makefile").write_text(
+        "test test-long:\n\t@:\ntest-deploy:\n\t@echo tried; false\n"
+    )
     command = [machine.bin / "bash", machine.checkout / ".ci" / "run"]
     result = subprocess.run(command, env={"PATH": machine.bin}, capture_output=True, text=True)
     assert (result.stdout, result.returncode) == ("tried\n", 2)

@@ -12,6 +12,7 @@ from shufflelab import labs
 from shufflelab.course.extract import solved, submission
 from shufflelab.grading.servers import needed_by
 from shufflelab.teaching.folder import create
+from tests.gates import length
 from tests.school import School, answered, cell_of, total, written_cell
 
 pytestmark = pytest.mark.slow
@@ -75,7 +76,8 @@ def beside_its_engine(lab):
     """The tests that need one server, or Spark's sandbox, run in one process and share it."""
     groups = [f"engines-{name}" for name in needed_by([lab])]
     groups += ["warm-sandbox"] * ("spark" in lab.engines)
-    return pytest.param(lab, id=lab.name, marks=list(map(pytest.mark.xdist_group, groups)))
+    marks = [*map(pytest.mark.xdist_group, groups), *length(lab.name)]
+    return pytest.param(lab, id=lab.name, marks=marks)
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,7 @@ def test_its_grades_stand_and_are_final(old):
     assert (review.count("graded"), review.outcomes("longest-word")) == (3, [2, 0, 0, 1])
 
 
+@pytest.mark.long
 def test_force_regrades_and_lists_what_moved(old):
     said = old.shufflelab("grade", "--force").output
     assert said.endswith(

@@ -121,6 +121,7 @@ def feedback(school, *options):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("size", [12, pytest.param(180, marks=pytest.mark.full)])
+@pytest.mark.long
 def test_a_week(school, size, monkeypatch):
     graded, really_grade = [], submission.grade
     monkeypatch.setattr(
@@ -298,6 +299,7 @@ print(json.dumps([[each.exit_code, each.output, repr(each.exception)] for each i
 @pytest.mark.slow
 @pytest.mark.skipif(bool(sandbox.problem()), reason="bubblewrap makes the disks")
 @pytest.mark.parametrize("disk", ["read-only", "full"])
+@pytest.mark.long
 def test_a_bad_disk_gives_a_message_in_each_command(pair_of_answers, tmp_path, disk):
     from shufflelab.cli.course import command
 
