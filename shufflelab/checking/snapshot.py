@@ -41,13 +41,13 @@ class Snapshot:
         self._modules = len(sys.modules)
         self._readings: list[tuple[Reader, list[Any]]] = []
         seen: dict[int, object] = {}
-        waiting = [root]
+        waiting, size = [root], 0
         while waiting:
             if id(each := waiting.pop()) not in seen and (read := _reader(each)):
                 seen[id(each)] = each
                 self._readings.append((read, parts := list(read())))
                 waiting += parts
-                if sum(len(parts) for _, parts in self._readings) > _MOST_PARTS:
+                if (size := size + len(parts)) > _MOST_PARTS:
                     raise Unknown
 
     def holds(self) -> bool:

@@ -204,7 +204,8 @@ def _existing(server: Server) -> Status | None:
 
 def _own(server: Server) -> Status:
     record = _Record.of(server)
-    living, installed = record.living(), maven.installed(server)
+    living = record.living()
+    installed = bool(living) or maven.installed(server)  # which looks at hundreds of files
     if living and not record.private:
         note = "an earlier release's copy is open to other users: `up` replaces it, `down` ends it"
         return Status(server.name, False, installed=installed, pids=living, note=note)
