@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -25,6 +27,11 @@ def of_user(user: int) -> list[psutil.Process]:
             if process.uids().real == user:
                 found.append(process)
     return found
+
+
+def reap_when_ended(child: "subprocess.Popen[bytes]") -> None:
+    """Wait for it in the background, so that it leaves no zombie."""
+    threading.Thread(target=child.wait, daemon=True).start()
 
 
 def kill(processes: Iterable[psutil.Process] = (), *, group: int | None = None) -> None:

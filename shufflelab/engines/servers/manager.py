@@ -343,7 +343,7 @@ def _failure(server: Server, process: str, copy: Instance, what: str) -> Environ
 
 def _stop(server: Server, grace: float = 30) -> None:
     record = _Record.of(server)
-    copy = Instance(_folder(server), maven.jars(server), record.ports)
+    copy = instance(server.name)
     for name, pid in reversed(record.pids.items()):
         saved = partial(server.saved.get(name, lambda _: False), copy)
         processes.stop(pid, record.token, grace, saved)

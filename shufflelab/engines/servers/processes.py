@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import subprocess
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +15,7 @@ import psutil
 from shufflelab.engines.java import java_environment, java_home, without_notices
 from shufflelab.engines.servers import nobody
 from shufflelab.engines.servers.model import Instance, Process
-from shufflelab.system.processes import kill, tree
+from shufflelab.system.processes import kill, reap_when_ended, tree
 
 # After a reboot, a recorded id may be another program's. Ours have a token in this variable.
 _MARK = "SHUFFLELAB_ENGINE_TOKEN"
@@ -44,7 +43,7 @@ def spawn(process: Process, instance: Instance, token: str) -> "subprocess.Popen
             stderr=sink,
             start_new_session=True,
         )
-    threading.Thread(target=child.wait, daemon=True).start()  # so that it leaves no zombie
+    reap_when_ended(child)
     return child
 
 
@@ -55,7 +54,7 @@ def alive(pid: int, token: str) -> bool:
         return False
 
 
-def stop(pid: int, token: str, grace: float, saved: Callable[[], bool] = bool) -> None:
+def stop(pid: int, token: str, grace: float, saved: Callable[[], bool] = lambda: False) -> None:
     """Ask a process to end. After `grace`, or once it has `saved`, kill it and all it started."""
     if not alive(pid, token):
         return
@@ -118,7 +117,9 @@ def _root_cause(lines: list[str]) -> str:
     return cause
 
 
-def _wait(members: list[psutil.Process], seconds: float, enough: Callable[[], bool] = bool) -> None:
+def _wait(
+    members: list[psutil.Process], seconds: float, enough: Callable[[], bool] = lambda: False
+) -> None:
     deadline = time.monotonic() + seconds
     while any(map(_lives, members)) and time.monotonic() < deadline and not enough():
         time.sleep(0.05)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from shufflelab.engines.java import java_environment, spark_home
-from shufflelab.system.processes import kill, tree
+from shufflelab.system.processes import kill, reap_when_ended, tree
 
 START_SECONDS = 180
 
@@ -32,7 +32,7 @@ def spawn(
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
         )
     # A kernel that shuts down ends its children, and would wait seconds for a zombie to go.
-    threading.Thread(target=process.wait, daemon=True).start()
+    reap_when_ended(process)
     return process
 
 
