@@ -466,6 +466,12 @@ class Job(MRJob):
     assert rows(run(cells(job)["Job"], lines, "local")) == [[None, total]]
 
 
+def test_long_lists_are_in_order_to_their_ends():
+    values = [[1, 1, 1], [1, 1, 1, None], [1, 1, 1, 2], [1, 1, 1, 2, "a"], [1, 1, 1, 10], [1, 1, 2]]
+    pairs = [(key, value) for key in values for value in values]
+    assert list(from_frame(to_frame(reversed(pairs), None))) == pairs
+
+
 @pytest.mark.parametrize(
     "values",
     [

@@ -122,8 +122,7 @@ def test_the_public_results_by_rote_fail_the_hidden_cases(exercise):
         public = judge.assess(exercise, cases, rote)
         assert public.status is Status.PASSED, as_text(public)
         for hidden in draws:
-            assert not all(judge.earns_all(exercise, case, rote) for case in hidden)
-    assert judge.assess_hidden(exercise, public, hidden, rote).status is Status.WRONG
+            assert judge.assess_hidden(exercise, public, hidden, rote).status is Status.WRONG
 
 
 @pytest.mark.full
