@@ -1,6 +1,7 @@
 """Run All on each solved lab: `python -m benchmarks.run_all [--against CHECKOUT] [LAB ...]`.
 
 papermill runs each notebook in a new kernel, with its servers stopped and its data not yet made.
+The first run on a machine also has no archives of the servers' classes.
 With `--against`, another checkout runs its own notebooks by turns, in its own environment.
 Each line ends with the seconds in which this checkout's JVMs were busy, and those outside any cell.
 """
@@ -17,6 +18,7 @@ from typing import NamedTuple
 from benchmarks.checks import HERE, figures
 from benchmarks.engine_time import engine_time
 from shufflelab import labs
+from shufflelab.engines import archives, servers
 from shufflelab.labs import LoadedLab
 
 # Commit 32c1a47 has a registry in place of `labs`.
@@ -64,6 +66,8 @@ def seconds(checkout: Path, lab: LoadedLab, show_cells: bool) -> Seconds:
                 spent = time.perf_counter() - start
         finally:
             run("shufflelab", "engines", "down")
+            for name in engines & set(servers.names()):  # or it would run beside the next lab
+                archives.make(servers.instance(name).jars)
         cells = json.loads(Path(folder, "done.ipynb").read_bytes())["cells"]
     timed = [(cell["metadata"]["papermill"]["duration"], "".join(cell["source"])) for cell in cells]
     if show_cells:

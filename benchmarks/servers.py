@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 
-from shufflelab.engines import servers
+from shufflelab.engines import archives, servers
 from shufflelab.engines.servers.places import HOME_SETTING
 from shufflelab.system.processes import tree
 from shufflelab.system.progress import to_nobody
@@ -22,6 +22,7 @@ def start(name: str) -> tuple[float, float, float]:
         return seconds, cpu, sum(each.memory_info().rss for each in members) / 1e6
     finally:
         servers.down(name)
+        archives.make(servers.instance(name).jars)
 
 
 def main(names: list[str]) -> None:
@@ -31,6 +32,7 @@ def main(names: list[str]) -> None:
         os.environ[HOME_SETTING] = home
         for name in names or servers.names():
             files = (path for path in servers.install(name).rglob("*") if path.is_file())
+            files = (path for path in files if path.suffix not in (".jsa", ".list"))
             jars = sum(path.stat().st_size for path in files) / 1e6
             first, (later, cpu, memory) = start(name)[0], start(name)
             print(

@@ -25,7 +25,12 @@ HOW_TO_GET_JAVA = (
     "`brew install --cask temurin@21`. In a checkout, `make lab` brings its own."
 )
 # A simple collector and little compiling suit a laptop. The last keeps Java's sockets to IPv4.
-JVM = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djava.net.preferIPv4Stack=true")
+JVM = (
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:MetaspaceSize=256m",  # or loading classes would set off several full collections
+    "-Djava.net.preferIPv4Stack=true",
+)
 NOTICE = r"(?:NOTE: )?Picked up \w*JAVA\w*_OPTIONS:"
 """How a JVM begins the line that repeats a user's options, which may hold a proxy's password."""
 

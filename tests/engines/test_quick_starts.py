@@ -1,12 +1,15 @@
-"""What makes a task and Hadoop's client start sooner is in force."""
+"""What makes a task and an engine's JVM start sooner is in force."""
 
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from shufflelab.engines.hadoop import client
-from shufflelab.engines.java import run_java
+from shufflelab.engines import archives
+from shufflelab.engines.java import java_command, run_java, spark_home
+from tests.waiting import wait_for
 
 
 def test_a_task_does_not_import_setuptools_until_mrjob_compares_versions():
@@ -20,9 +23,27 @@ print("setuptools" in sys.modules, "distutils.version" in sys.modules, version_g
     assert said == "False False True\n"
 
 
-@pytest.mark.slow
-def test_hadoops_client_starts_from_its_archive():
-    java, *rest = client.command("hadoop", "fs", "-test", "-d", "/", default_fs=False)
-    done = run_java([java, "-Xlog:class+load", *rest])
-    assert done.returncode == 0, done.stderr
-    assert "org.apache.hadoop.conf.Configuration source: shared objects file" in done.stdout
+@pytest.mark.long
+def test_classes_are_archived_in_the_background_once_and_a_bad_note_is_dropped(tmp_path):
+    (folder := tmp_path / "an engine").mkdir()
+    jars = [Path(shutil.copy(next(spark_home().glob("jars/commons-codec-*")), folder))]
+    main = "org.apache.commons.codec.cli.Digest"
+
+    def is_archived():
+        options = archives.learning_options(folder, jars, main)
+        done = run_java(java_command(*options, "-Xlog:class+load", "-cp", *jars, main, "MD5", "a"))
+        assert "0cc175b9c0f1b6a831c399e269772661" in done.stdout, done.stderr
+        return f"{main} source: shared objects file" in done.stdout
+
+    assert not is_archived()
+    (folder / "loaded" / "torn.list").write_text("@lambda-proxy half\n")
+    archives.make(folder)
+    assert not is_archived()
+    (stale := folder / "shufflelab-of-another-java.jsa").touch()
+    archives.improve(folder)
+    wait_for(lambda: not stale.exists(), seconds=300)
+    assert is_archived()
+    (archive,) = folder.glob("*.jsa")
+    made = archive.stat().st_ino
+    archives.make(folder)
+    assert archive.stat().st_ino == made

@@ -3,15 +3,13 @@
 import os
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from shufflelab.engines import archives, servers
-from shufflelab.engines.java import java_command, java_environment, run_java
+from shufflelab.engines.java import java_command, java_environment
+from shufflelab.engines.servers.model import jars_in
 from shufflelab.errors import EnvironmentProblem, InputError
-from shufflelab.inputs import scratch
-from shufflelab.system.atomic import drafted
 from shufflelab.system.progress import Report, to_stderr
 
 PYTHON_SETTING = "SHUFFLELAB_HADOOP_PYTHON"
@@ -82,30 +80,8 @@ def streaming_command(args: Sequence[str], temporary: Path, report: Report) -> l
     )
 
 
-def _java(fs: str, temporary: Path, report: Report, *args: str) -> list[str]:
-    jars = servers.install("hadoop", report=report)
-    archive = archives.place(jars, jars.glob("*.jar"))
-    if not archive.exists():
-        # Hadoop works without it, as it must where another user owns the jars.
-        with suppress(OSError), drafted(archive) as draft:
-            _rehearse(jars, draft)
-    return _plain_java(jars, fs, temporary, archives.java_options(archive), args)
-
-
-def _rehearse(jars: Path, draft: Path) -> None:
-    """Archive the classes of a tiny job. Each later command then starts a third sooner."""
-    job = [_STREAMING, "-files", "../lines", "-input", "../lines", "-output", "output"]
-    job += ["-mapper", "cat", "-combiner", "cat", "-reducer", "cat"]
-    options = [f"-XX:ArchiveClassesAtExit={draft}"]
-    with scratch() as folder:
-        (folder / "lines").write_text("to be\nor not\n")
-        (work := folder / "work").mkdir()
-        run_java(_plain_java(jars, "file:///", folder, options, job), cwd=work)
-
-
-def _plain_java(
-    jars: Path, fs: str, temporary: Path, options: Sequence[str], args: Sequence[str]
-) -> list[str]:
+def _java(fs: str, temporary: Path, report: Report, main: str, *args: str) -> list[str]:
+    folder = servers.install("hadoop", report=report)
     web = servers.status("hadoop").ports.get("web")
     settings = {
         "kit.fs": fs,
@@ -118,6 +94,9 @@ def _plain_java(
         "file.encoding": "UTF-8",
     }
     defined = (f"-D{name}={value}" for name, value in settings.items())
+    jars = jars_in(folder)
+    archive = archives.learning_options(folder, jars, main)
     # Java archives no class that comes after a folder.
-    classpath = os.pathsep.join([str(jars / "*"), str(Path(__file__).with_name("conf"))])
-    return java_command("-XX:-UsePerfData", "-Xmx768m", *options, *defined, "-cp", classpath, *args)
+    classpath = os.pathsep.join(map(str, [*jars, Path(__file__).with_name("conf")]))
+    options = ["-XX:-UsePerfData", "-Xmx768m", *archive, *defined]
+    return java_command(*options, "-cp", classpath, main, *args)

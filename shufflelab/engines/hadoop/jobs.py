@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from shufflelab.engines import archives, servers
 from shufflelab.engines.hadoop import client
 from shufflelab.engines.java import NOTICE, java_environment
 from shufflelab.errors import JobFailed
-from shufflelab.failures import clip
 from shufflelab.inputs import scratch
 from shufflelab.system.processes import kill, tree
 from shufflelab.system.progress import Report, to_stderr
@@ -57,6 +57,7 @@ def streaming(
         variables = java_environment()
         variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
         status, log = _run(command, work, {**variables, **(env or {})}, report)
+    archives.improve(servers.instance("hadoop").jars)
     if status:
         raise JobFailed(f"Hadoop Streaming failed.\n{_cause(log, status)}")
     return Finished(_counters(log), log)
@@ -100,6 +101,8 @@ def _counters(log: str) -> dict[str, dict[str, int]]:
 
 
 def _cause(log: str, status: int) -> str:
+    from shufflelab.failures import clip  # slow to import, and each `hdfs` command imports this
+
     said = [clip(re.sub(f"^{_STAMP}", "", x), 500) for x in log.split("\n") if not _NOISE.match(x)]
     # Every task that fails in the same way says the same.
     lines = list(reversed(dict.fromkeys(reversed(said))))[-_SHOWN_LINES:]

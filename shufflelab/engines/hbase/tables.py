@@ -36,7 +36,7 @@ def create(
         if not keys:
             connection.create_table(name, {family: {} for family in families})
             return
-    program = str(Path(__file__).with_name("CreateTable.java"))
+    program = Path(__file__).with_name("CreateTable.java")
     arguments = [name, ",".join(families), *(key.hex() for key in keys)]
     command = servers.instance("hbase").java(program, *arguments, heap="256m", options=OPTIONS)
     done = run_java(command)

@@ -5,7 +5,8 @@ import re
 
 from shufflelab.engines.hive.session import REFUSED, gist
 from shufflelab.engines.hive.target import find
-from shufflelab.engines.java import java_command, run_java, spark_home
+from shufflelab.engines.java import java_command, run_java
+from shufflelab.engines.spark import archive
 from shufflelab.engines.spark.sql import statements, without_comments, without_tabs
 from shufflelab.errors import EnvironmentProblem, JobFailed
 from shufflelab.inputs import scratch
@@ -22,9 +23,9 @@ def beeline(script: str, url: str | None = None, *, database: str | None = None)
         (folder / "password").write_text(target.password or "anonymous", encoding="utf-8")
         (folder / "script.sql").write_text("".join(f"{x};\n" for x in lines), encoding="utf-8")
         command = java_command(
-            *("-XX:-UsePerfData", "-Xmx256m"),
+            *("-XX:-UsePerfData", "-Xmx256m", *archive.java_options()),
             *(f"-Duser.home={folder}", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8"),
-            *("-cp", spark_home() / "jars" / "*"),
+            *("-cp", archive.class_path()),
             *("org.apache.hive.beeline.BeeLine", "--silent=true", "--maxWidth=1000"),
             *("-u", target.url, "-n", target.options.get("user") or getpass.getuser()),
             *("-w", "password", "-f", "script.sql"),

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from shufflelab.engines import owner_only
+from shufflelab.engines import archives, owner_only
 from shufflelab.engines.java import without_notices
 from shufflelab.engines.servers import maven, places, processes
 from shufflelab.engines.servers.catalog import describe
@@ -140,6 +140,7 @@ def down(name: str, *, node: int | None = None) -> Status:
     elif _folder(server).exists():
         with _locked(server):
             _stop(server)
+        archives.improve(maven.jars(server))
     try:
         return status(name)
     except ShufflelabError:  # a mistaken setting must not keep the next engine from being stopped

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from shufflelab.engines import owner_only
+from shufflelab.engines import archives, owner_only
+from shufflelab.engines.compiled import jar_of
 from shufflelab.engines.java import java_command
 from shufflelab.engines.servers import places
 from shufflelab.errors import EnvironmentProblem
@@ -18,13 +19,20 @@ from shufflelab.system.atomic import replace_file
 
 HOST = "127.0.0.1"
 # The jars are pinned releases with checked sums. Verifying their classes would slow each start.
-_UNVERIFIED = ("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")
+UNVERIFIED = ("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")
 
 
 def host_and_port(address: str) -> tuple[str, int] | None:
     """The two parts of `HOST:PORT`, or None if it is anything else."""
     found = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):([0-9]{1,5})", address)
     return (found[1].strip("[]"), int(found[2])) if found and 0 < int(found[2]) < 65536 else None
+
+
+def jars_in(folder: Path, first: Sequence[str] = ()) -> list[Path]:
+    """Each jar once, in the same order on every machine, beginning with those patterns."""
+    return list(
+        dict.fromkeys(jar for each in (*first, "*.jar") for jar in sorted(folder.glob(each)))
+    )
 
 
 def is_loopback(host: str) -> bool:
@@ -54,6 +62,8 @@ class Process:
     ready: Callable[[], object] | None = None
     # None removes a variable.
     env: Mapping[str, str | None] = field(default_factory=dict)
+    # A few thousand bytes at most, for its standard input, which then stays open.
+    input: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -78,7 +88,7 @@ class Instance:
 
     @property
     def conf(self) -> Path:
-        """Generated settings. It comes first on the class path."""
+        """Generated settings. It is on the class path, after the jars."""
         return self.folder / "conf"
 
     @property
@@ -127,25 +137,29 @@ class Instance:
         replace_file(path := self.conf / template.name, filled.encode())
         return path
 
-    def classpath(self, first: Sequence[str | Path] = ()) -> str:
-        """`conf`, then `first` (paths, or patterns of jars' names), then every jar."""
-        entries = [self.conf]
-        for entry in first:
-            entries += [entry] if isinstance(entry, Path) else sorted(self.jars.glob(entry))
-        return os.pathsep.join(map(str, [*entries, self.jars / "*"]))
-
     def java(
         self,
-        main: str,
+        main: str | Path,
         *args: object,
         heap: str = "512m",
         options: Sequence[str] = (),
-        first: Sequence[str | Path] = (),
+        first: Sequence[str] = (),
     ) -> list[str]:
-        """The command that runs a class of the engine's jars."""
-        settings = f"-Xmx{heap}", f"-Djava.io.tmpdir={self.tmp}", *_UNVERIFIED, *options
-        guard = owner_only.options_for(self.agent)
-        return java_command(*guard, *settings, "-cp", self.classpath(first), main, *args)
+        """The command that runs a class of the engine's jars, or a Java file that uses them.
+
+        `first` has patterns of the names of jars that must come before the others.
+        """
+        jars = jars_in(self.jars, first)
+        rest = [self.conf, self.jars / "classes"]  # Java archives nothing that follows a folder
+        if isinstance(main, Path):
+            rest.append(jar_of(main.name, [main], ["-cp", os.pathsep.join(map(str, jars))]))
+            main = main.stem
+        return java_command(
+            *owner_only.options_for(self.agent),
+            *archives.learning_options(self.jars, jars, main),
+            *(f"-Xmx{heap}", f"-Djava.io.tmpdir={self.tmp}", *UNVERIFIED, *options),
+            *("-cp", os.pathsep.join(map(str, [*jars, *rest])), main, *args),
+        )
 
 
 @dataclass(frozen=True)

@@ -31,4 +31,4 @@ class Probe:
                 self.last_error = ""
             except Exception as error:
                 self.last_error = f" ({str(error) or type(error).__name__})"
-            self._over.wait(0.1)
+            self._over.wait(0.05)

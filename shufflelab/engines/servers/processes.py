@@ -33,12 +33,19 @@ def spawn(process: Process, instance: Instance, token: str) -> "subprocess.Popen
     kept = {name: value for name, value in inherited if not name.startswith(_FOREIGN)}
     wanted = {**kept, "JAVA_HOME": str(java_home()), **process.env, _MARK: token}
     env = {name: value for name, value in wanted.items() if value is not None}
-    with log.open("ab") as sink:
+    reading, writing = os.pipe()
+    with (
+        log.open("ab") as sink,
+        os.fdopen(reading, "rb") as stdin,
+        os.fdopen(writing, "wb", 0) as feed,
+    ):
+        feed.write(process.input)
         child = subprocess.Popen(
             process.command,
             cwd=instance.folder,
             env=env,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
+            pass_fds=[writing] if process.input else [],
             stdout=sink,
             stderr=sink,
             start_new_session=True,
@@ -122,7 +129,7 @@ def _wait(
 ) -> None:
     deadline = time.monotonic() + seconds
     while any(map(_lives, members)) and time.monotonic() < deadline and not enough():
-        time.sleep(0.05)
+        time.sleep(0.02)
 
 
 def _lives(member: psutil.Process) -> bool:

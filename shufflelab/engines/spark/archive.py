@@ -38,8 +38,7 @@ def install() -> Path:
     try:
         with drafted(archive) as draft:
             _rehearse(draft)
-            for stale in archive.parent.glob("shufflelab-*.jsa"):
-                stale.unlink(missing_ok=True)
+            archives.remove_others(archive)
     except OSError as error:
         raise EnvironmentProblem(
             f"Cannot write to {archive.parent}: {error.strerror}. Run this as the user who "

@@ -1,4 +1,4 @@
-"""HDFS: one NameNode and one DataNode. The same jars run Hadoop Streaming."""
+"""HDFS: one NameNode and one DataNode, in one JVM. The same jars run Hadoop Streaming."""
 
 import http.client
 import json
@@ -15,7 +15,6 @@ from shufflelab.engines.servers.model import HOST, Instance, Process, Server, St
 from shufflelab.errors import EnvironmentProblem
 
 HERE = Path(__file__).parent
-_SERVERS = "org.apache.hadoop.hdfs.server"
 _OPTIONS = ["--add-opens=java.base/java.lang=ALL-UNNAMED"]
 
 
@@ -28,12 +27,13 @@ def _processes(hdfs: Instance) -> Iterator[Process]:
     hdfs.configure(HERE / "hdfs-site.xml", names=names.as_uri(), blocks=hdfs.data / "blocks")
     for pages in ("hdfs", "datanode", "static"):  # the servers refuse to start without them
         (hdfs.conf / "webapps" / pages).mkdir(parents=True, exist_ok=True)
-    namenode = hdfs.java(f"{_SERVERS}.namenode.NameNode", heap="256m", options=_OPTIONS)
-    if not any(names.glob("current/fsimage_*.md5")):
-        yield Process("format", [*namenode, "-format", "-force"])
-    yield Process("namenode", namenode, ready=lambda: hdfs.logged("namenode", "RPC up at"))
-    datanode = hdfs.java(f"{_SERVERS}.datanode.DataNode", heap="256m", options=_OPTIONS)
-    yield Process("datanode", datanode, ready=lambda: _writable(hdfs.ports["web"]))
+    formatting = [] if any(names.glob("current/fsimage_*.md5")) else ["format"]
+    command = hdfs.java(HERE / "Hdfs.java", *formatting, heap="384m", options=_OPTIONS)
+    yield Process(
+        "hdfs",
+        command,
+        ready=lambda: hdfs.logged("hdfs", "RPC up at") and _writable(hdfs.ports["web"]),
+    )
 
 
 def _writable(port: int) -> bool:
@@ -80,6 +80,8 @@ SERVER = Server(
     megabytes=79,
     ports=("namenode", "web"),
     processes=_processes,
+    # Each change is on disk before it is acknowledged.
+    saved={"hdfs": lambda hdfs: hdfs.logged("hdfs", "SHUTDOWN_MSG")},
     existing=_under_hadoop_home,
     commands={name: ("-m", "shufflelab.engines.hadoop", name) for name in ("hdfs", "hadoop")},
 )

@@ -35,6 +35,9 @@
   <property><name>hbase.regionserver.msginterval</name><value>300</value></property>
   <property><name>hbase.assignment.dispatch.wait.msec</name><value>5</value></property>
   <property><name>hbase.procedure.remote.dispatcher.delay.msec</name><value>5</value></property>
+  <!-- A client asks sooner whether a table is ready, and more often, so it has the usual patience. -->
+  <property><name>hbase.client.pause</name><value>10</value></property>
+  <property><name>hbase.client.retries.number</name><value>70</value></property>
 
   <!-- A laptop's sleep must not end the ZooKeeper session, so it lasts a week. A new master would
        wait that long for a dead one, so ZooKeeper's state is kept where each start empties it. -->

@@ -5,10 +5,10 @@ Whoever gets in can read the owner's files and run commands, so it takes a passw
 
 from collections.abc import Iterator
 from pathlib import Path
+from zipfile import ZipFile
 
-from shufflelab.engines.java import HOW_TO_GET_JAVA, java_command, run_java
+from shufflelab.engines.compiled import compile_into
 from shufflelab.engines.servers.model import HOST, Instance, Process, Server
-from shufflelab.errors import EnvironmentProblem
 
 HERE = Path(__file__).parent
 _GUARD = HERE / "OwnersPassword.java"
@@ -19,6 +19,9 @@ _TABLES = (
     "NotificationNextId TablePrivilege TableColumnPrivilege PartitionPrivilege "
     "PartitionColumnPrivilege"
 )
+_FOR_TEZ = "for-tez.jar"
+# Another jar's manifest names the last three. Java's archive fits only if they come before it.
+_FIRST = (_FOR_TEZ, "hive-exec-*", "log4j-1.2-api-*", "slf4j-api-*", "javassist-*", "javax.el-3*")
 _OPTIONS = [
     *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in _OPENED.split()),
     "-Ddatanucleus.autoStartMechanism=Classes",
@@ -29,20 +32,30 @@ _OPTIONS = [
     "-Duser.language=en",
     # The quick compiler alone gets a small code cache, which Hive would fill.
     "-XX:ReservedCodeCacheSize=192m",
+    "-Xmn200m",
 ]
 
 
-def _compile(jars: Path) -> None:
-    """Hive takes a password check only as a class. Debian's JRE has this module, but no javac."""
-    javac = java_command("-m", "jdk.compiler/com.sun.tools.javac.Main")
-    options = ["-source", "17", "-target", "17", "-proc:none", "-nowarn", "-d", "classes"]
-    service = next(jars.glob("hive-service-[0-9]*.jar")).name
-    done = run_java([*javac, *options, "-cp", service, str(_GUARD)], cwd=jars)
-    if done.returncode:
-        raise EnvironmentProblem(
-            "Hive's password check could not be compiled, which takes a whole JDK. "
-            f"{HOW_TO_GET_JAVA}\n{done.stdout}{done.stderr}"
-        )
+def _prepare(jars: Path) -> None:
+    _compile_guard(jars)
+    _make_jar_for_tez(jars)
+
+
+def _make_jar_for_tez(jars: Path) -> None:
+    """Each session hashes and copies the jar that `DagUtils` came from, for Tez's other machines.
+
+    That is 83 MB, and there are none. So the class gets a small jar of its own.
+    """
+    name = "org/apache/hadoop/hive/ql/exec/tez/DagUtils.class"
+    with ZipFile(next(jars.glob("hive-exec-*"))) as whole, ZipFile(jars / _FOR_TEZ, "w") as small:
+        small.writestr(name, whole.read(name))
+
+
+def _compile_guard(jars: Path) -> None:
+    """Hive takes a password check only as a class."""
+    service = next(jars.glob("hive-service-[0-9]*.jar"))
+    options = ["-source", "17", "-target", "17", "-cp", str(service)]
+    compile_into(jars / "classes", "Hive's password check", [_GUARD], options)
 
 
 def _processes(hive: Instance) -> Iterator[Process]:
@@ -50,12 +63,16 @@ def _processes(hive: Instance) -> Iterator[Process]:
     hive.refuse_in_path(r"[^\w/.@+~-]")
     password = hive.secret()
     hive.configure(HERE / "hive-site.xml")
-    hive.configure(HERE / "hive-log4j2.properties")
+    logging = hive.configure(HERE / "hive-log4j2.properties")
     command = hive.java(
         "org.apache.hive.service.server.HiveServer2",
         heap="1g",
-        options=_OPTIONS,
-        first=[hive.jars / "classes", "hive-exec-*.jar", "log4j-1.2-api-*.jar"],
+        options=[
+            *_OPTIONS,
+            f"-Dhive.log4j.file={logging}",
+            f"-Dlog4j2.configurationFile={logging}",
+        ],
+        first=_FIRST,
     )
     yield Process("hiveserver2", command, ready=lambda: _answers(hive, password))
 
@@ -78,6 +95,6 @@ SERVER = Server(
     megabytes=283,
     ports=("thrift",),
     processes=_processes,
-    prepare=_compile,
+    prepare=_prepare,
     sources=[_GUARD],
 )

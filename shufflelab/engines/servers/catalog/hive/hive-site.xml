@@ -23,6 +23,8 @@
   <property><name>hive.execution.engine</name><value>tez</value></property>
   <property><name>tez.local.mode</name><value>true</value></property>
   <property><name>tez.runtime.optimize.local.fetch</name><value>true</value></property>
+  <property><name>tez.runtime.io.sort.mb</name><value>32</value></property>
+  <property><name>tez.dag.recovery.enabled</name><value>false</value></property>
   <property><name>tez.ignore.lib.uris</name><value>true</value></property>
   <property><name>hive.server2.tez.initialize.default.sessions</name><value>false</value></property>
   <property><name>hive.server2.async.exec.threads</name><value>1</value></property>

@@ -1,6 +1,7 @@
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>shufflelab</groupId><artifactId>hive</artifactId><version>1</version><packaging>pom</packaging>
+  <!-- The installation also gets for-tez.jar, which is cut from hive-exec. -->
   <dependencies>
     <dependency><groupId>org.apache.hive</groupId><artifactId>hive-service</artifactId><version>4.0.1</version>
       <exclusions>

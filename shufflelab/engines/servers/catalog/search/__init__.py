@@ -1,6 +1,5 @@
 """Elasticsearch, from Elastic's own small build: one node, or a cluster of three."""
 
-import json
 import shutil
 import zipfile
 from collections.abc import Iterator
@@ -8,18 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from shufflelab.engines import owner_only
-from shufflelab.engines.java import JVM, hosts_option, java_home
+from shufflelab.engines.java import hosts_option, java_home
 from shufflelab.engines.servers import nobody
-from shufflelab.engines.servers.catalog.search import membership
-from shufflelab.engines.servers.model import HOST, Instance, Process, Retire, Server
+from shufflelab.engines.servers.catalog.search import launch, membership
+from shufflelab.engines.servers.model import HOST, UNVERIFIED, Instance, Process, Retire, Server
 
 HERE = Path(__file__).parent
 _NODES = ("node-1", "node-2", "node-3")
-_OPTIONS = (
-    *("-Xms160m", "-Xmx512m", "-XX:-AlwaysPreTouch", "-XX:+ExitOnOutOfMemoryError"),
-    "-Djava.io.tmpdir=${ES_TMPDIR}",
-    "-Dorg.apache.lucene.store.MMapDirectory.sharedArenaMaxPermits=1",  # as Elastic ships it
-)
+_MEMORY = ("-Xms160m", "-Xmx512m", "-XX:MaxDirectMemorySize=256m")
+# A lab sends few requests, so most of the server's code would never be compiled.
+_COMPILE_EARLY = ("-XX:CompileThresholdScaling=0.2", "-XX:ReservedCodeCacheSize=192m")
 
 
 def _unpack(folder: Path) -> None:
@@ -62,34 +59,24 @@ def _node(search: Instance, node: str, ready: membership.Ready) -> Process:
     agent = None
     if search.agent:  # a copy, since the node may run as another user
         agent = shutil.copyfile(search.agent, work / "config" / search.agent.name)
-    options = [*JVM, *_OPTIONS, hosts_option(work / "config"), *owner_only.options_for(agent)]
-    files = {
-        "elasticsearch.yml": json.dumps(_settings(search, node, data, work), indent=2),
-        "jvm.options": "\n".join(options),
-        "log4j2.properties": (HERE / "log4j2.properties").read_text(encoding="utf-8"),
-    }
-    for name, text in files.items():
-        (work / "config" / name).write_text(text, encoding="utf-8")
+    shutil.copyfile(HERE / "log4j2.properties", work / "config" / "log4j2.properties")
+    options = [*_MEMORY, *_COMPILE_EARLY, *UNVERIFIED, f"-Djava.io.tmpdir={work / 'tmp'}"]
+    options += [hosts_option(work / "config"), *owner_only.options_for(agent)]
     java = java_home()
     command = nobody.unless_root(
-        [str(home / "bin" / "elasticsearch")],
+        launch.command(home, options),
         # conda's JDK links to the libraries beside it.
         reads=[home, java.parent if java.parent.name == "lib" else java],
         owns=[data, work / "config", work / "logs", work / "tmp"],
     )
-    env = {
-        "ES_JAVA_HOME": str(java),
-        "ES_PATH_CONF": str(work / "config"),
-        "ES_TMPDIR": str(work / "tmp"),
-        "ES_JAVA_OPTS": None,
-        "CLI_JAVA_OPTS": "-XX:TieredStopAtLevel=1",
-        "JAVA_HOME": None,
-        "JAVA_TOOL_OPTIONS": None,  # its script would write them to the log, and then ignore them
-    }
-    return Process(node, command, ready, env)
+    settings = {"path.home": str(home), **_settings(search, node, data, work)}
+    arguments = launch.arguments(settings, work / "config", work / "logs")
+    # The server would write the user's options, and so perhaps a proxy's password, to its log.
+    env = {"LIBFFI_TMPDIR": str(work / "tmp"), "JAVA_TOOL_OPTIONS": None, "JDK_JAVA_OPTIONS": None}
+    return Process(node, command, ready, env, arguments)
 
 
-def _settings(search: Instance, node: str, data: Path, work: Path) -> dict[str, object]:
+def _settings(search: Instance, node: str, data: Path, work: Path) -> dict[str, launch.Setting]:
     peers = {name: search.ports[f"{name}-peers"] for name in _NODES}
     return {
         # Another user's node may come to hold one of these ports, and must not be joined.
@@ -98,16 +85,16 @@ def _settings(search: Instance, node: str, data: Path, work: Path) -> dict[str, 
         "path.data": str(data),
         "path.logs": str(work / "logs"),
         "network.host": HOST,
-        "http.port": search.ports[node],
-        "transport.port": peers[node],
+        "http.port": str(search.ports[node]),
+        "transport.port": str(peers[node]),
         "discovery.seed_hosts": [f"{HOST}:{port}" for port in peers.values()],
         # The first node founds the cluster alone, once, and the others join it.
         "cluster.initial_master_nodes": [node] if node == _NODES[0] else [],
-        "xpack.security.enabled": False,
+        "xpack.security.enabled": "false",
         # A laptop's disk is often fuller than the mark at which all writes stop.
-        "cluster.routing.allocation.disk.threshold_enabled": False,
+        "cluster.routing.allocation.disk.threshold_enabled": "false",
         # The serial collector lets garbage fill the heap, which this breaker takes for real use.
-        "indices.breaker.total.use_real_memory": False,
+        "indices.breaker.total.use_real_memory": "false",
     }
 
 

@@ -74,7 +74,7 @@ def _until(condition: Ready, otherwise: str) -> None:
             cause = ""
         except httpx.HTTPError as error:
             cause = f" ({error})"
-        time.sleep(0.3)
+        time.sleep(0.1)
     raise EnvironmentProblem(
         f"search was waited for {_SECONDS} s, and {otherwise}{cause}. Its data is kept: see "
         "`shufflelab engines logs search`."
