@@ -21,7 +21,7 @@ class Group:
             "group.id": f"group-{secrets.token_hex(4)}",
             "auto.offset.reset": "earliest",
             "enable.auto.commit": False,
-            "heartbeat.interval.ms": 100,  # a member learns of a rebalance at its next heartbeat
+            "heartbeat.interval.ms": 20,  # a member learns of a rebalance at its next heartbeat
             "fetch.wait.max.ms": 10,
         }
         self._members: dict[str, Consumer] = {}
@@ -89,7 +89,8 @@ class Group:
             if time.monotonic() > deadline:
                 raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
             for member in self._members.values():
-                for message in member.consume(1000, timeout=0.01):
+                member.assignment()  # wakes its thread, which else sends two heartbeats a second
+                for message in member.consume(1000, timeout=0.003):
                     at, offset = message.partition(), message.offset()
                     if at is None or offset is None or message.error():
                         raise KafkaException(message.error())

@@ -192,7 +192,16 @@ class Settings:
             return [*options, *memory, *huge_pages, *_HOT_LOOPS_ONLY]
         # The quick compiler alone gets a small code cache, which a long session would fill.
         quick = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=192m"]
-        return [*options, *quick, "-XX:+UseSerialGC", "-Xms256m", "-XX:MetaspaceSize=256m"]
+        # A kernel that shuts down would wait for Spark to tidy `folder`, which the kit deletes.
+        abrupt = ["-Xrs"] * self.embedded
+        return [
+            *options,
+            *quick,
+            *abrupt,
+            "-XX:+UseSerialGC",
+            "-Xms256m",
+            "-XX:MetaspaceSize=256m",
+        ]
 
 
 def quoted(options: list[str]) -> str:
