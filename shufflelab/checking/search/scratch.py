@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import chain
+from threading import Thread
 from typing import Any
 
 from shufflelab.checking.search import grammar
@@ -38,7 +39,7 @@ class Scratch:
         self._name = f"{PREFIX}{int(time.time())}-{secrets.token_hex(8)}"
         self.fits: bytes | None = None
         """The definition for which it is as good as a new index, once it has been emptied."""
-        self._ids: list[Any] = []
+        self._ids: set[str] = set()
         self._leftovers: list[Any] = []
 
     def create(self, definition: Any) -> None:
@@ -54,11 +55,11 @@ class Scratch:
 
     def empty(self) -> None:
         """Its documents are deleted as part of the next request."""
-        self._leftovers += [{"delete": {"_id": id}} for id in self._ids]
-        self._ids = []
+        self._leftovers += [{"delete": {"_id": id}} for id in sorted(self._ids)]
+        self._ids = set()
 
     def delete(self) -> None:
-        with suppress(ShufflelabError, NotNow):  # `sweep` deletes it later
+        with suppress(ShufflelabError, NotNow):  # `_tidy` deletes it later
             self._search.once("DELETE", f"/{self._name}")
 
     def settings(self) -> dict[str, Any]:
@@ -67,7 +68,6 @@ class Scratch:
 
     def fill(self, documents: Mapping[Any, Any]) -> list[str]:
         """Index the grader's own documents, by `_id`. Returns why any were refused."""
-        self._ids += documents
         pairs = (({"index": {"_id": id}}, source) for id, source in documents.items())
         return self._bulk(line for pair in pairs for line in pair)
 
@@ -80,7 +80,6 @@ class Scratch:
         for number, line in enumerate(lines, 1):
             check = grammar.check_action if number % 2 else grammar.check_document
             check(line, f"line {number}")
-        self.fits = None  # its documents' ids are not known
         return self._bulk(lines)
 
     def search(self, body: Any) -> Any:
@@ -98,7 +97,8 @@ class Scratch:
         self._leftovers = []
         if not content:
             return []
-        path = f"/{self._name}/_bulk?refresh=true&filter_path=errors,items.*.error,items.*.status"
+        wanted = "items.*.error,items.*.status,items.*._id"
+        path = f"/{self._name}/_bulk?refresh=true&filter_path={wanted}"
         try:
             # Never sent twice, which would double what has no `_id`.
             items = self._search.once("POST", path, content).json()["items"]
@@ -109,9 +109,11 @@ class Scratch:
                 raise _ours(refusal) from None
             self.fits = None
             return [refusal.reason]
-        results = [result for item in items for result in item.values() if "error" in result]
-        if any(result["status"] not in (400, 409) for result in results):
+        results = [result for item in items if "delete" not in item for result in item.values()]
+        emptied = all(item["delete"]["status"] == 200 for item in items if "delete" in item)
+        if not emptied or any(each["status"] not in (200, 201, 400, 409) for each in results):
             raise Unavailable("The search server could not take documents.")
+        self._ids.update(each["_id"] for each in results if "error" not in each)
         return [cause_of(each["error"])[1] for each in results if each["status"] == 400]
 
     def _timed(self, body: Any) -> Any:
@@ -172,28 +174,28 @@ class Indices:
                 scratch.delete()
 
     def close(self) -> None:
-        """Delete them all. The next `take` connects again."""
-        for scratch in filter(None, [*self._taken, self._spare]):
-            scratch.delete()
+        """Delete them all, while the verdict is shown. The next `take` connects again."""
         if self._search:
-            self._search.close()
+            ours = list(filter(None, [*self._taken, self._spare]))
+            Thread(target=_tidy, args=(self._search, ours)).start()
         self._search, self._taken, self._spare = None, [], None
 
 
 def _connected() -> Search:
     if not servers.status("search").running:  # a node that was stopped on purpose stays so
         servers.up("search", report=partial(print, flush=True))
-    sweep(search := connect())
-    return search
+    return connect()
 
 
-def sweep(search: Search) -> None:
-    """Delete the indices that killed graders and kernels left behind."""
-    for name in search.get(f"/{PREFIX}*/_alias"):
-        made = name.removeprefix(PREFIX).partition("-")[0]
-        if made.isdecimal() and int(made) < time.time() - _ABANDONED_AFTER:
-            with suppress(Refused):  # another grader was quicker
-                search.delete(f"/{name}")
+def _tidy(search: Search, ours: list[Scratch]) -> None:
+    """Also delete the indices that killed graders and kernels left. A later check tries again."""
+    with search, suppress(ShufflelabError, NotNow):
+        for scratch in ours:
+            scratch.delete()
+        for name in search.once("GET", f"/{PREFIX}*/_alias").json():
+            made = name.removeprefix(PREFIX).partition("-")[0]
+            if made.isdecimal() and int(made) < time.time() - _ABANDONED_AFTER:
+                search.once("DELETE", f"/{name}")
 
 
 def _ours(refusal: Refused) -> Unavailable:
