@@ -7,9 +7,14 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+_NUMBERS = (int, float)
+
 
 def plain(value: Any) -> Any:
     """Tuples, records and generators become lists; times and exact decimals become text."""
+    # Nearly every value is one of these, and `match` takes several times as long to find that.
+    if (kind := type(value)) is int or (kind is str and value.isascii()):
+        return value
     match value:
         case str():
             return value.encode(errors="replace").decode()
@@ -48,15 +53,14 @@ def plain(value: Any) -> Any:
 
 def order(value: Any) -> tuple[Any, ...]:
     """A hashable sort key under which any two plain values can be compared."""
-    match value:
-        case None:
-            return (0,)
-        case int() | float():
-            return (1, value)
-        case str():
-            return (2, value)
-        case list():
-            return (3, tuple(map(order, value)))
+    if isinstance(value, str):
+        return (2, value)
+    if isinstance(value, list):
+        return (3, tuple(map(order, value)))
+    if value is None:
+        return (0,)
+    if isinstance(value, _NUMBERS):
+        return (1, value)
     return (4, tuple((key, order(item)) for key, item in sorted(value.items())))
 
 

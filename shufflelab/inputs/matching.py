@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shufflelab.inputs.format import ORDINARY, Clean, Fields
+from shufflelab.inputs.format import ANY_TEXT, ORDINARY, Clean, Fields
 
 _LINE_FEED = ord("\n")
 _BOM = "\ufeff".encode()
@@ -50,7 +50,7 @@ class Cells:
         """Whether each field matches its pattern. Most free ones need only a look at their ends."""
         if not self._regular or self._starts[-1] != len(self._data):
             return False
-        if _BOM[0] in self._data and _BOM in self._data:  # one byte is far quicker to look for
+        if _has_bom(self._data):
             return False
         first, last = self._bytes.take(self._starts[:-1]), self._bytes.take(self._starts[1:] - 2)
         unsure = (_IS_ODD.take(first) | _IS_ODD.take(last)).reshape(-1, self._width)
@@ -78,6 +78,8 @@ def count_if_clean(raw: bytes, clean: Clean) -> tuple[int, Cells | None]:
     if isinstance(clean, Fields):
         cells = Cells(raw, clean)
         return (cells.lines, cells) if cells.are_clean() else (0, None)
+    if clean == ANY_TEXT.clean and (count := _count_ordinary(raw)):
+        return count, None
     if not _repeats(raw, rf"(?:{clean})\n"):
         return 0, None
     return int(np.count_nonzero(np.frombuffer(raw, np.uint8) == _LINE_FEED)), None
@@ -89,6 +91,20 @@ def unmatched(data: bytes, clean: Clean) -> list[int]:
     matched = pc.match_substring_regex(lines, rf"\A(?:{clean})\z")
     places: list[int] = pc.indices_nonzero(pc.invert(matched)).to_pylist()
     return places
+
+
+def _count_ordinary(raw: bytes) -> int:
+    """How many lines there are, if each starts ordinarily and has no control character but tabs."""
+    data = np.frombuffer(raw, np.uint8)
+    controls = np.flatnonzero(data < ord(" "))
+    others = controls[data.take(controls) != ord("\t")]
+    if not raw.endswith(b"\n") or (data.take(others) != _LINE_FEED).any() or _has_bom(raw):
+        return 0
+    return 0 if _IS_ODD[raw[0]] or _IS_ODD.take(data.take(others[:-1] + 1)).any() else len(others)
+
+
+def _has_bom(data: bytes) -> bool:
+    return _BOM[0] in data and _BOM in data  # one byte is far quicker to look for
 
 
 def _repeats(text: Any, pattern: str) -> bool:

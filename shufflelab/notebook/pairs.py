@@ -65,6 +65,8 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # with the next line, this counts them as old, which are seldom searched
+        gc.unfreeze()
         if enabled:
             gc.enable()
 
@@ -149,12 +151,20 @@ def _column(cells: list[Any]) -> "pd.Series[Any]":
 def _in_order(pairs: list[Pair]) -> list[Pair]:
     """Python's own order is far quicker than `_rank`, but it fails on mixed types and on NaN."""
     with suppress(TypeError):
-        plain = [(k, sorted(v.items()) if type(v) is dict else v) for k, v in pairs]
+        plain: list[Any] = pairs
+        if names := _names_of_records(pairs):  # flat, since each level slows a comparison down
+            plain = [(key, *map(value.get, names)) for key, value in pairs]
         places = sorted(range(len(pairs)), key=plain.__getitem__)
         plain = [plain[place] for place in places]
         if all(map(le, plain, plain[1:])):
             return [pairs[place] for place in places]
     return sorted(pairs, key=_rank)
+
+
+def _names_of_records(pairs: list[Pair]) -> list[Any]:
+    """The sorted keys that every value has, if they are all dicts with the same ones."""
+    shapes = {type(value) is dict and tuple(value) for _, value in pairs}
+    return sorted(shapes.pop() or ()) if len(shapes) == 1 else []
 
 
 def _rank(value: Any) -> tuple[Any, ...]:

@@ -73,6 +73,18 @@ def test_a_block_is_clean_field_by_field_just_when_each_line_matches(format):
     assert count(usual, "") == count(usual, "cut", end="") == count("cut", end="") == 0
 
 
+def test_a_block_of_any_text_is_clean_just_when_each_line_matches():
+    def count(*lines, end="\n"):
+        return matching.count_if_clean(("\n".join(lines) + end).encode(), ANY_TEXT.clean)[0]
+
+    lines = {"", *(line.removeprefix("  ") for line in damaged(ANY_TEXT, 2000))}
+    clean = taken_as_clean(ANY_TEXT, list(lines))
+    assert 100 < len(clean) < len(lines) - 100
+    for line in lines:
+        assert count(line, "usual") == count("usual", line) == 2 * (line in clean), line
+    assert count("usual", "cut", end="") == 0
+
+
 @SHORT_CUTS
 def test_the_short_cut_takes_usual_lines_and_no_damaged_one_that_the_rules_would_touch(format):
     assert taken_as_clean(format, USUAL[format]) == USUAL[format]

@@ -50,13 +50,22 @@ class Meter:
         self._unread = unread
         return unread if pairs else map(self._read, unread)
 
-    def write(self, key: Any, value: Any) -> bytes:
-        self.records_out += 1
-        try:
-            return self._write(key, value)
-        except Exception as error:
-            self.blame(error, f"yielding {_brief.repr((key, value))}, which has to be encoded")
-            raise
+    def writer(self, send: Callable[[bytes], object] | None = None) -> Callable[[Any, Any], bytes]:
+        """A function that encodes a pair, and gives the whole line to `send` if there is one."""
+        encode = self._write
+
+        def write(key: Any, value: Any) -> bytes:
+            self.records_out += 1
+            try:
+                line = encode(key, value)
+            except Exception as error:
+                self.blame(error, f"yielding {_brief.repr((key, value))}, which has to be encoded")
+                raise
+            if send:
+                send(line + b"\n")
+            return line
+
+        return write
 
     def _count(self, lines: list[bytes], size: int) -> None:
         self._lines = lines

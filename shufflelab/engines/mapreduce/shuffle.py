@@ -56,6 +56,8 @@ class Shuffle:
 
     def key(self, line: bytes) -> bytes:
         """What Hadoop takes to be the line's key."""
+        if self.key_fields == 1:
+            return line.partition(b"\t")[0]
         return b"\t".join(line.split(b"\t", self.key_fields)[: self.key_fields])
 
     def hashed_part(self, line: bytes) -> bytes:

@@ -100,23 +100,20 @@ class Watched(MRJob):
         if self._plan.engine == "hadoop" or self.options.args:  # its input is not just a file
             mrjobs: tuple[Any, Any] = super()._wrap_protocols(step_num, step_type)
             return mrjobs
-        _, write = self.pick_protocols(step_num, step_type)
-        send, read_batch = self.stdout.write, self._meter.read_batch
+        self.pick_protocols(step_num, step_type)
+        read_batch = self._meter.read_batch
 
         def read_lines() -> Iterator[Pair]:
             return chain.from_iterable(map(read_batch, _batches(self.stdin)))
 
-        def write_line(key: Any, value: Any) -> None:
-            send(write(key, value) + b"\n")
-
-        return read_lines, write_line
+        return read_lines, self._meter.writer(self.stdout.write)
 
     def _pick_protocol_instances(self, step_num: int, step_type: str) -> tuple[Any, ...]:
         return tuple(map(quickened, super()._pick_protocol_instances(step_num, step_type)))
 
     def pick_protocols(self, step_num: int, step_type: str) -> tuple[Any, Any]:
         self._meter = Meter(*super().pick_protocols(step_num, step_type))
-        return self._meter.read, self._meter.write
+        return self._meter.read, self._meter.writer()
 
     def map_pairs(self, pairs: Iterable[Pair], step_num: int = 0) -> Iterator[Pair]:
         for variable in INPUT_FILE:
