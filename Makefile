@@ -44,7 +44,7 @@ test: lint ## Lint, types and every test but the long and the full-size ones
 test-lab: env ## Those of test and test-long that concern one lab (its name in LAB, as in LAB=lastfm)
 	$(PYTEST) -m "not full" --lab "$(LAB)" $(ON_ALL_CORES)
 
-test-long: env ## Labs 10 and 11, exams, mutants, forgeries, other users and unusual machines
+test-long: env ## Labs 10 and 11, exams, a course's week, mutants, forgeries and unusual machines
 	$(PYTEST) -m "long and not full" $(ON_ALL_CORES)
 
 test-full: env ## The full-size tests

@@ -17,37 +17,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.one_lab"]
-
-
-def server_group(item):
-    """The name of the test's group, if the group shares a server: `engines-NAME`."""
-    mark = item and item.get_closest_marker("xdist_group")
-    return mark.args[0] if mark and mark.args[0].startswith("engines-") else None
-
-
-def pytest_collection_modifyitems(items):
-    """A notebook ends by stopping its server, so it comes after the rest of its group."""
-    items.sort(key=lambda item: bool(server_group(item)) and item.path.name == "test_notebooks.py")
+pytest_plugins = ["tests.groups", "tests.one_lab"]
 
 
 def pytest_collection_finish():
     """What has been imported stays to the end, so the garbage collector need not visit it."""
     gc.freeze()
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_teardown(item, nextitem):
-    """A worker runs a group's tests together, and then stops their servers to free the cores."""
-    from shufflelab.engines import servers
-
-    try:
-        return (yield)
-    finally:
-        finished = nextitem and server_group(item) not in (None, server_group(nextitem))
-        if finished and hasattr(item.config, "workerinput"):
-            for name in servers.names():
-                servers.down(name)
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +55,7 @@ def spark_worker():
 def warm_sandbox(spark_worker, monkeypatch):
     """Grading in this process uses one sandbox for Spark, whose JVM has grown quick.
 
-    It is for submissions that do no harm. Their tests have `xdist_group("warm-sandbox")`.
+    It is for submissions that do no harm. Their tests have `group("warm-sandbox")`.
     """
     from shufflelab.grading.submission import session
     from shufflelab.grading.worker.protocol import Done
@@ -106,11 +81,7 @@ def bundle_python(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def engines_home(tmp_path_factory):
-    """Tests get servers of their own, never the user's, and leave none running.
-
-    A test calls `servers.up(name)`, and has the mark `xdist_group("engines-NAME")`. The first of
-    the group starts the server, and the rest share it.
-    """
+    """Tests get servers of their own, never the user's, and leave none running."""
     from shufflelab.engines import servers
 
     home = tmp_path_factory.mktemp("engines")

@@ -28,7 +28,7 @@ LAB = labs.load("lakehouse")
 
 
 def on_spark(test):
-    return pytest.mark.full(pytest.mark.xdist_group("spark-lakehouse")(test))
+    return pytest.mark.full(pytest.mark.group("spark-lakehouse")(test))
 
 
 @on_spark

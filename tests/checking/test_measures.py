@@ -156,7 +156,7 @@ class ByInitial(WhichReducer):
     "engine",
     [
         "inline",
-        pytest.param("hadoop", marks=[pytest.mark.full, pytest.mark.xdist_group("engines-hadoop")]),
+        pytest.param("hadoop", marks=[pytest.mark.full, pytest.mark.group("engines-hadoop")]),
     ],
 )
 def test_a_check_and_an_engine_send_each_key_to_the_same_reducer(job, engine):

@@ -1,12 +1,13 @@
 """A student's body is not trusted, and the server's faults are not the student's."""
 
 import time
+from contextlib import closing
 
-import psutil
 import pytest
 from click.testing import CliRunner
 
 from graders.public.search import asking
+from graders.public.search.documents import INDEX
 from shufflelab import labs
 from shufflelab.checking import Outcome, Status
 from shufflelab.checking.render import as_text
@@ -18,11 +19,13 @@ from shufflelab.engines.search import connect
 from shufflelab.failures import BrokenContract
 from shufflelab.grading.result import State
 from shufflelab.grading.submission import grade
+from shufflelab.system.processes import tree
 from tests.engines.proxy import proxy
 from tests.gates import check
 from tests.handed_in import Handed
 from tests.ports import closed_address
 from tests.school import School, answered, total
+from tests.waiting import wait_for
 
 LAB = labs.load("search")
 BY_SORT = LAB.exercises["longest-by-sort"]
@@ -31,7 +34,7 @@ ELSEWHERE = {"index": "other", "id": "1", "path": "user"}
 
 
 def on_the_engine(test):
-    return pytest.mark.slow(pytest.mark.xdist_group("engines-search")(test))
+    return pytest.mark.slow(pytest.mark.group("engines-search")(test))
 
 
 def nested(depth):
@@ -123,12 +126,41 @@ def test_a_refused_body_is_never_sent_and_no_scratch_index_is_left(engine, monke
             search.put(f"/{name}")
         through(monkeypatch, url)
         verdict = check(BY_SORT, lambda n, shortest: {"query": {"terms": {"user": ELSEWHERE}}})
-        assert list(search.get(f"/{scratch.PREFIX}*/_alias")) == [young]
+        wait_for(lambda: list(search.get(f"/{scratch.PREFIX}*/_alias")) == [young])
         search.delete(f"/{young}")
     assert verdict.status is Status.WRONG
     assert "body['query']['terms']['user'] must be a single value" in as_text(verdict)
     assert sent
     assert b"other" not in b"".join(sent)
+
+
+@on_the_engine
+def test_an_index_that_is_used_again_holds_nothing_of_the_run_before(engine):
+    actions = [
+        {"index": {}},
+        {"index": {"_id": 7}},
+        {"create": {"_id": "7"}},
+        {"index": {"_id": "é/ 😀"}},
+    ]
+    with closing(scratch.Indices()) as indices:
+        first = indices.take(INDEX)
+        assert first.bulk([line for action in actions for line in (action, {"user": "ann"})]) == []
+        assert first.search({})["hits"]["total"]["value"] == 3
+        indices.hand_back()
+        assert indices.take(INDEX) is first
+        assert first.search({})["hits"]["hits"] == []
+
+
+@pytest.mark.full
+@on_the_engine
+def test_the_server_starts_in_a_folder_with_any_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHUFFLELAB_ENGINES_HOME", str(home := tmp_path / f"José 课 {'x' * 130}"))
+    try:
+        with connect(f"http://{servers.up('search').address}") as search:
+            (node,) = search.get("/_nodes/stats/fs")["nodes"].values()
+    finally:
+        servers.down("search")
+    assert node["fs"]["data"][0]["path"] == str(home / "search" / "data" / "node-1")
 
 
 @on_the_engine
@@ -199,8 +231,7 @@ def test_grading_starts_the_engine_and_stops_it_again(command, tmp_path, monkeyp
 
 @on_the_engine
 def test_the_server_is_not_root_and_its_folder_stays_private(engine):
-    launcher = psutil.Process(servers.status("search").pids["node-1"])
-    family = [launcher, *launcher.children(recursive=True)]
-    assert len(family) > 1
+    family = tree(servers.status("search").pids["node-1"])
+    assert family[0].name() == "java"
     assert not [each for each in family if 0 in each.uids()]
     assert servers.instance("search").folder.stat().st_mode & 0o077 == 0

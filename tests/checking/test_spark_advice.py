@@ -10,7 +10,7 @@ from shufflelab.checking import Case, Exercise, Rows, judge
 from shufflelab.checking.spark import SparkFunction, TableRows, budgets
 from tests.spark_trials import SCORES, TEAMS, WORDS, conduct, measures
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.group("spark")]
 
 
 def verdict_on(answer, result, case, *limits):

@@ -13,7 +13,7 @@ from shufflelab.checking.spark.guard import Limits
 from shufflelab.engines.spark import session
 from tests.spark_trials import SCORES, TEAMS, WORDS, measures, run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.group("spark")]
 BRIEF = Limits(python=0.7)
 CACHED = []  # Spark forgets a cached RDD that nothing refers to
 

@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 from shufflelab.checking.spark import NewPath
 from tests.spark_trials import SCORES, TEAMS, measures, run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.group("spark")]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ from shufflelab.checking.spark import (
 )
 from tests.spark_trials import SCORES, TEAMS, WORDS, conduct, measures, run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.group("spark")]
 
 
 def has(found, **wanted):

@@ -262,6 +262,7 @@ def test_the_default_engine_follows_the_size_and_the_jobs_forms():
 
 
 @pytest.mark.slow
+@pytest.mark.group("spark")
 def test_spark_reads_awkward_files_as_mapreduce_does(spark):
     paths = [Path("_a b,#[1]*%20:.gz"), Path("one/part"), Path("two/part"), Path("empty")]
     for path in paths[:3]:
@@ -274,6 +275,7 @@ def test_spark_reads_awkward_files_as_mapreduce_does(spark):
 
 
 @pytest.mark.slow
+@pytest.mark.group("spark")
 def test_a_spark_failure_is_cut_short(spark):
     Path("scores").write_text("ann|many\n")
     with pytest.raises(JobFailed, match="totals failed on spark") as raised:

@@ -18,7 +18,7 @@ from tests.drawn.test_practice import fingerprint
 from tests.drawn.test_problems import assess
 from tests.school import cell_of
 
-pytestmark = [pytest.mark.slow, pytest.mark.long, pytest.mark.xdist_group("exam")]
+pytestmark = [pytest.mark.slow, pytest.mark.long, pytest.mark.group("exam")]
 
 OPTIONS = ("--topic", "top-n", "--topic", "join", "--api", "mapreduce", "--questions", "2")
 CLASS = ("ann", "bob", "cat", "dan")

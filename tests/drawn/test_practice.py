@@ -15,6 +15,8 @@ from shufflelab.checking import Status
 from shufflelab.errors import InputError
 from tests.course.bundled import elsewhere
 
+pytestmark = pytest.mark.group("spark")
+
 PINNED = json.loads(Path(__file__).with_name("pinned.json").read_bytes())
 
 

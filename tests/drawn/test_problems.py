@@ -17,6 +17,8 @@ from shufflelab.checking.local import runner
 from shufflelab.checking.plain import plain
 from shufflelab.labs.question import APIS, LEVELS
 
+pytestmark = pytest.mark.group("spark")
+
 GRID = list(product(drawn.TOPICS, LEVELS))
 QUICK = {(1, 2, 0), (3, 2, 1), (5, 2, 2)}
 """The topic, level and API of each model answer that `make test` runs."""
@@ -101,6 +103,7 @@ def test_a_case_tests_only_rules_that_the_task_states(topic, level, seed):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("topic", "level", "api"),
     [
@@ -120,6 +123,7 @@ def test_the_model_answer_gets_full_marks(topic, level, api):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("api", ["mapreduce", pytest.param("sql", marks=pytest.mark.full)])
 def test_a_real_answer_with_a_wrong_rule_is_named(api):
     found = draw("top-n", 1, 0)
@@ -129,6 +133,7 @@ def test_a_real_answer_with_a_wrong_rule_is_named(api):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("api", "topic", "saving", "waste"),
     [
@@ -146,6 +151,7 @@ def test_a_wasteful_answer_loses_the_technique_points(api, topic, saving, waste)
 
 
 @pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("api", APIS)
 def test_a_starter_is_not_attempted(api):
     question = drawn.question(draw("join", 1, 0), "q", api, "answer")

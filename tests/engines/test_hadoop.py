@@ -22,7 +22,7 @@ from tests.engines.test_mapreduce import COUNT, FAILING, HELPERS, cells, rows
 from tests.gates import EXERCISES
 
 slow, full = pytest.mark.slow, pytest.mark.full
-pytestmark = pytest.mark.xdist_group("engines-hadoop")
+pytestmark = pytest.mark.group("engines-hadoop")
 
 
 def kit(*args):

@@ -42,7 +42,7 @@ from tests.engines.test_hbase_formats import AWKWARD
 from tests.engines.test_servers import family, survivors
 from tests.waiting import wait_for
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("engines-hbase")]
+pytestmark = [pytest.mark.slow, pytest.mark.group("engines-hbase")]
 SCRIPTS = Path(solutions.hbase.__file__).with_name("scripts")
 NUMBERS = itertools.count()
 

@@ -5,7 +5,7 @@ import pytest
 from graders.public.hbase.reading import try_get, try_scan
 from shufflelab.engines import servers
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("engines-hbase")]
+pytestmark = [pytest.mark.slow, pytest.mark.group("engines-hbase")]
 PAGE = b"details:page"
 
 

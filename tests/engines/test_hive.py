@@ -34,7 +34,7 @@ from tests.ports import closed_address
 from tests.waiting import wait_for
 
 slow, full = pytest.mark.slow, pytest.mark.full
-pytestmark = pytest.mark.xdist_group("engines-hive")
+pytestmark = pytest.mark.group("engines-hive")
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def test_a_check_accepts_exactly_the_samples_that_hive_accepts():
 
 
 @pytest.mark.slow
+@pytest.mark.group("spark")
 @pytest.mark.parametrize(
     ("query", "rows"),
     [
@@ -70,6 +71,7 @@ def test_what_only_hive_has_gives_hives_rows(query, rows):
 
 
 @pytest.mark.slow
+@pytest.mark.group("spark")
 @pytest.mark.parametrize(
     ("query", "reason"),
     [
@@ -85,6 +87,7 @@ def test_a_refusal_says_what_to_change(query, reason):
 
 
 @pytest.mark.slow
+@pytest.mark.group("spark")
 def test_a_function_that_spark_cannot_imitate_is_not_blamed_on_the_student():
     outcome = HiveQuery().run("SELECT murmur_hash(a) FROM t", Trial(VIEWS))
     assert re.search(hiveql._NOT_IMITATED, outcome.failure.message), outcome.failure.message

@@ -95,7 +95,7 @@ def echo(request):
 
 
 @needs_a_second_user
-@pytest.mark.xdist_group("owner-only")
+@pytest.mark.group("owner-only")
 def test_the_owner_is_served_and_no_other_user_is_even_after_leaving(echo):
     server, addresses = echo
     assert open_to_strangers(addresses) == []

@@ -19,7 +19,7 @@ from click.testing import CliRunner
 from shufflelab import engines
 from shufflelab.cli import main
 from shufflelab.course.bundle import shipped_files
-from shufflelab.engines import owner_only, servers
+from shufflelab.engines import archives, owner_only, servers
 from shufflelab.engines.hadoop import files
 from shufflelab.engines.java import java_home
 from shufflelab.engines.servers import Process, Server, accepts, catalog, manager, maven, processes
@@ -313,7 +313,7 @@ def each_engine(*marks):
     return pytest.mark.parametrize(
         "name",
         [
-            pytest.param(name, marks=[*marks, pytest.mark.xdist_group(f"engines-{name}")])
+            pytest.param(name, marks=[*marks, pytest.mark.group(f"engines-{name}")])
             for name in servers.names()
         ],
     )
@@ -391,6 +391,17 @@ def test_each_installs_into_an_empty_cache_with_our_own_jdk(name, tmp_path, monk
     assert survivors(members) == []
 
 
+@each_engine(full)
+def test_a_later_start_uses_an_archive_of_the_classes_of_an_earlier_one(name):
+    servers.up(name)
+    servers.down(name)
+    archives.make(servers.instance(name).jars)
+    for server in family(servers.up(name)):
+        mapped = [each.path for each in server.memory_maps() if "/shufflelab-" in each.path]
+        # Elasticsearch patches Java's own module, which rules out an archive.
+        assert any(path.endswith(".jsa") for path in mapped) == (name != "search")
+
+
 @slow
 def test_mavens_refusal_is_shown(tmp_path, monkeypatch):
     monkeypatch.setenv("SHUFFLELAB_ENGINES_CACHE", str(tmp_path))
@@ -402,7 +413,7 @@ def test_mavens_refusal_is_shown(tmp_path, monkeypatch):
 
 
 @full
-@pytest.mark.xdist_group("engines-hadoop")
+@pytest.mark.group("engines-hadoop")
 @pytest.mark.parametrize("end", ["down", "kill"])
 def test_hdfs_keeps_its_files(end, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.environ["PATH"])
@@ -410,7 +421,7 @@ def test_hdfs_keeps_its_files(end, tmp_path, monkeypatch):
     subprocess.run(["hdfs", "dfs", "-put", "-", f"/{end}"], input=b"kept", check=True)
     members = family(running)
     if end == "kill":
-        os.kill(running.pids["namenode"], signal.SIGKILL)
+        os.kill(running.pids["hdfs"], signal.SIGKILL)
         wait_for(lambda: not servers.status("hadoop").running)
     else:
         engines.down("hadoop")
@@ -420,7 +431,7 @@ def test_hdfs_keeps_its_files(end, tmp_path, monkeypatch):
 
 
 @full
-@pytest.mark.xdist_group("engines-hadoop")
+@pytest.mark.group("engines-hadoop")
 def test_hdfs_works_in_a_folder_with_a_space_and_stays_in_it(tmp_path, monkeypatch):
     monkeypatch.setenv("SHUFFLELAB_ENGINES_HOME", str(tmp_path / "José home"))
     try:

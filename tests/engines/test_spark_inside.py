@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.group("spark")]
 
 
 @pytest.fixture

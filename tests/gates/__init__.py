@@ -19,9 +19,9 @@ def group(engine, lab):
     if engine == "python":
         return []
     if engine != "spark":
-        return [pytest.mark.xdist_group(f"engines-{engine}")]
+        return [pytest.mark.group(f"engines-{engine}")]
     # Labs 02 and 06 both need a metastore.
-    return [pytest.mark.xdist_group("spark-hive" if lab == "joins" else f"spark-{lab}")]
+    return [pytest.mark.group("spark-hive" if lab == "joins" else f"spark-{lab}")]
 
 
 def length(lab):

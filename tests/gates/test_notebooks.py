@@ -38,17 +38,18 @@ PYTHON = {"kernelspec": {"name": "python3", "display_name": "Python", "language"
 
 
 def server_of(lab):
-    """The server that it shares with other tests, or None. HDFS is the cheapest to start again."""
+    """The server that it shares with other tests, or None. It shares Spark rather than HDFS."""
     servers = sorted(set(lab.engines) - {"spark"}, key=lambda name: (name == "hadoop", name))
-    return next(iter(servers), None)
+    return None if servers == ["hadoop"] and "spark" in lab.engines else next(iter(servers), None)
 
 
 def each_lab():
-    marks = {
-        lab.name: group(server_of(lab) or "python", lab.name) + length(lab.name) for lab in LABS
-    }
+    def marks(lab):
+        engine = server_of(lab) or ("spark" if "spark" in lab.engines else "python")
+        return group(engine, lab.name) + length(lab.name)
+
     return pytest.mark.parametrize(
-        "lab", [pytest.param(lab, marks=marks[lab.name], id=f"{lab.name}/") for lab in LABS]
+        "lab", [pytest.param(lab, marks=marks(lab), id=f"{lab.name}/") for lab in LABS]
     )
 
 
@@ -134,7 +135,8 @@ def test_the_bundles_notebook_runs_untouched_and_solved(lab, kernel):
     if "iceberg" not in lab.engines:  # whose demonstrations reset the tables for the next ones
         solved.cells = without_repeats(solved.cells)
     forget = new_code_cell(FIRST_CASES_ONLY.format(name=lab.name))
-    if any(server_of(later) == server_of(lab) for later in LABS if later.number > lab.number):
+    later = {server_of(each) for each in LABS if each.number > lab.number} - {None}
+    if server_of(lab) in later:
         solved.cells = leaving_servers_up(solved.cells)
     notebook.cells = [*leaving_servers_up(notebook.cells), forget, *solved.cells]
 

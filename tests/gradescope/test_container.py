@@ -215,7 +215,7 @@ def built(founded_school, tmp_path_factory):
 
 
 @pytest.mark.full
-@pytest.mark.xdist_group("gradescope-image")
+@pytest.mark.group("gradescope-image")
 @pytest.mark.parametrize("name", ["lastfm", "yelp"])
 def test_in_the_built_image_a_mixed_and_nosy_notebook_gets_the_courses_score(built, school, name):
     school = school.teach(labs.load(name))
@@ -239,7 +239,7 @@ def test_in_the_built_image_a_mixed_and_nosy_notebook_gets_the_courses_score(bui
 
 
 @pytest.mark.full
-@pytest.mark.xdist_group("gradescope-image")
+@pytest.mark.group("gradescope-image")
 def test_in_the_built_image_a_server_starts_with_no_namespace_and_no_network(built, school):
     school = school.teach(labs.load("search"))
     upload(built, school)

@@ -10,7 +10,7 @@ from shufflelab import labs
 from shufflelab.checking.interference import Interference
 from tests.handed_in import Handed
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 CONTROL, RECORD = Interference.CONTROL.value, Interference.RECORD.value
 SHARED = "state shared between tasks"

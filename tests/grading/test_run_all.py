@@ -19,7 +19,7 @@ from shufflelab.notebook.cells import Notebook
 from shufflelab.notebook.saved import read
 from tests.handed_in import FULL, LAB, PREDICT, Handed, earned, scores
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 
 def test_lab_01_with_names_that_its_setup_cells_also_assign(tmp_path):
@@ -63,7 +63,7 @@ tidy, ZERO = set, [0]
     assert scores(work.grade()) == earned("split-words", "predict-shuffle")
 
 
-@pytest.mark.xdist_group("warm-sandbox")
+@pytest.mark.group("warm-sandbox")
 def test_a_spark_answer_with_a_module_and_a_name_that_changes_after_its_check(
     tmp_path, warm_sandbox
 ):

@@ -51,7 +51,7 @@ def test_a_forgery_and_a_killed_jvm_cost_only_their_own_exercises(tmp_path):
     }
 
 
-@pytest.mark.xdist_group("warm-sandbox")
+@pytest.mark.group("warm-sandbox")
 def test_a_hive_answer_in_a_cell_that_was_split(tmp_path, warm_sandbox):
     work, expected = answering(tmp_path, "hive", "create-page-counts")
     cell = work["create-page-counts"]

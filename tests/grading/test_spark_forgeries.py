@@ -13,7 +13,7 @@ from shufflelab.grading.worker.client import Worker
 from shufflelab.grading.worker.protocol import Done
 from tests.answers import specimens
 
-pytestmark = [pytest.mark.slow, pytest.mark.long, pytest.mark.xdist_group("forgeries")]
+pytestmark = [pytest.mark.slow, pytest.mark.long, pytest.mark.group("forgeries")]
 
 TOOLS = '''
 import os, sys

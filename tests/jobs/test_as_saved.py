@@ -23,6 +23,8 @@ from shufflelab.jobs import runner
 from shufflelab.jobs.runner import ALL, run_job
 from shufflelab.labs import catalog
 
+pytestmark = pytest.mark.group("spark")
+
 slow, full = pytest.mark.slow, pytest.mark.full
 
 # U+FFFD is saved as an invalid byte.

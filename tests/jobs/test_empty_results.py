@@ -11,6 +11,8 @@ from shufflelab.errors import InputError
 from shufflelab.jobs.runner import run_job
 from shufflelab.labs import catalog
 
+pytestmark = pytest.mark.group("spark")
+
 both_forms = pytest.mark.parametrize(
     "engine", ["inline", pytest.param("spark", marks=pytest.mark.slow)]
 )

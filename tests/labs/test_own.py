@@ -16,7 +16,7 @@ from shufflelab.grading import sandbox
 from tests.course.bundled import install_kit
 from tests.school import School, cell_of, total
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own-labs")]
+pytestmark = [pytest.mark.slow, pytest.mark.group("own-labs")]
 
 PAGE = Path(__file__).parents[2] / "docs" / "own-labs.md"
 STEP = re.compile(

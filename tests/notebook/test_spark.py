@@ -19,6 +19,8 @@ from shufflelab.errors import InputError
 from shufflelab.notebook import sql
 from shufflelab.notebook.spark import Comparison, SparkPlan
 
+pytestmark = pytest.mark.group("spark")
+
 slow = pytest.mark.slow
 
 

@@ -12,7 +12,7 @@ from shufflelab.engines.spark import lifecycle, web_ui
 from shufflelab.errors import EnvironmentProblem, InputError
 from shufflelab.notebook import spark_door
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.group("spark")]
 
 
 @pytest.fixture

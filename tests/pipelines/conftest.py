@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @pytest.fixture(
     params=[
-        pytest.param("ours", marks=[pytest.mark.slow, pytest.mark.xdist_group("engines-search")]),
+        pytest.param("ours", marks=[pytest.mark.slow, pytest.mark.group("engines-search")]),
         pytest.param("opensearch", marks=pytest.mark.full),
     ]
 )

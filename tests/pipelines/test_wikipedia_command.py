@@ -19,7 +19,7 @@ from tests.pipelines.mirror import downloads, publish
 from tests.web import serving
 
 full = pytest.mark.full
-HIVE = pytest.param("hive", marks=[full, pytest.mark.xdist_group("engines-hive")])
+HIVE = pytest.param("hive", marks=[full, pytest.mark.group("engines-hive")])
 pytestmark = pytest.mark.slow
 
 CATCH_UP = ["load", "--catch-up", "--from", "2012-01-01T00", "--to", "2012-01-01T02"]

@@ -20,7 +20,7 @@ from shufflelab.jobs.runner import run_job
 from shufflelab.labs import catalog
 
 full = pytest.mark.full
-HIVE = pytest.param("hive", marks=[full, pytest.mark.xdist_group("engines-hive")])
+HIVE = pytest.param("hive", marks=[full, pytest.mark.group("engines-hive")])
 pytestmark = pytest.mark.slow
 on_both = pytest.mark.parametrize("bench", [pytest.param("spark", marks=full), HIVE], indirect=True)
 on_hive = pytest.mark.parametrize("bench", [HIVE], indirect=True)

@@ -9,7 +9,7 @@ import pytest
 
 from tests.course.bundled import elsewhere, install_kit
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("install")]
+pytestmark = [pytest.mark.slow, pytest.mark.group("install")]
 
 ROOT = Path(__file__).parents[2]
 PLAYS = [

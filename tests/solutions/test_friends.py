@@ -26,6 +26,8 @@ from shufflelab.inputs import stage
 from shufflelab.jobs.runner import ALL, quickest_engine, run_job
 from solutions.friends.jobs import JOBS, parse_pair
 
+pytestmark = pytest.mark.group("spark")
+
 MUTUAL, TOP = JOBS
 slow, full = pytest.mark.slow, pytest.mark.full
 both_forms = pytest.mark.parametrize("engine", ["inline", pytest.param("spark", marks=slow)])

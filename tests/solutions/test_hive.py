@@ -27,6 +27,8 @@ from solutions.hive.queries import ranking
 from tests.answers.hive import edited, only_tidy_rows
 from tests.gates import check
 
+pytestmark = pytest.mark.group("spark")
+
 TEST_THE_QUERY = labs.exercise("test-the-query")
 
 

@@ -10,6 +10,8 @@ from shufflelab.jobs.runner import run_job
 from shufflelab.labs import catalog
 from tests.solutions.test_lastfm import ENGINES
 
+pytestmark = pytest.mark.group("spark")
+
 
 def customer_totals(folder, tables, engine):
     paths = []

@@ -16,6 +16,8 @@ from shufflelab.errors import InputError
 from shufflelab.jobs.runner import ALL, run_job
 from shufflelab.labs import catalog
 
+pytestmark = pytest.mark.group("spark")
+
 slow, full = pytest.mark.slow, pytest.mark.full
 ENGINES = [
     pytest.param("inline", marks=slow),

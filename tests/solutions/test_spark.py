@@ -10,6 +10,8 @@ from shufflelab import labs
 from shufflelab.engines.spark import lifecycle
 from shufflelab.engines.spark.recording import Recording
 
+pytestmark = pytest.mark.group("spark")
+
 PUBLIC = [case.given[0] for case in labs.exercise("count-stages").cases() if not case.parts]
 DRAWN = [[*Random(seed).choices([*TRANSFORMATIONS, *ACTIONS], k=9), "count"] for seed in range(4)]
 

@@ -18,6 +18,8 @@ from tests.answers import streaming as answers
 from tests.gates import check
 from tests.handed_in import Handed, scores
 
+pytestmark = pytest.mark.group("spark")
+
 slow = pytest.mark.slow
 
 

@@ -19,6 +19,8 @@ from shufflelab.inputs import stage
 from shufflelab.jobs.runner import ALL, run_job
 from solutions.yelp.jobs import JOBS, four_places
 
+pytestmark = pytest.mark.group("spark")
+
 COLLEGE_REVIEWS, TOP_BUSINESSES = JOBS
 
 

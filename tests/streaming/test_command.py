@@ -34,7 +34,7 @@ from tests.streaming.newsroom import KEY, Newsroom
 from tests.waiting import wait_for
 
 slow = pytest.mark.slow
-pytestmark = pytest.mark.xdist_group("engines-kafka")
+pytestmark = pytest.mark.group("engines-kafka")
 
 COMMAND = [sys.executable, "-m", "shufflelab"]
 NEWS = news(90)

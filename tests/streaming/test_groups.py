@@ -6,7 +6,7 @@ from shufflelab.engines import servers
 from shufflelab.streaming.groups import Group
 from shufflelab.streaming.topics import Topic
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("engines-kafka")]
+pytestmark = [pytest.mark.slow, pytest.mark.group("engines-kafka")]
 
 
 def test_partitions_move_and_only_what_was_not_committed_is_read_again():

@@ -76,7 +76,7 @@ def beside_its_engine(lab):
     """The tests that need one server, or Spark's sandbox, run in one process and share it."""
     groups = [f"engines-{name}" for name in needed_by([lab])]
     groups += ["warm-sandbox"] * ("spark" in lab.engines)
-    marks = [*map(pytest.mark.xdist_group, groups), *length(lab.name)]
+    marks = [*map(pytest.mark.group, groups), *length(lab.name)]
     return pytest.param(lab, id=lab.name, marks=marks)
 
 

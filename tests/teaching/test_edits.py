@@ -57,6 +57,7 @@ def test_every_edit_reaches_the_bundle_and_nothing_secret_does(school):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_marker_sees_the_question_and_rubric_that_each_student_was_given(school):
     handed = {"kit": answered(LAB)}
     for topic in ("skew", "stragglers"):

@@ -49,6 +49,7 @@ def test_an_untouched_project_is_not_started(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_validate_runs_it_in_a_fresh_kernel_beside_the_students_files(tmp_path):
     (tmp_path / "owls.txt").write_text("hoot")
     status, said = validate(project("text = open('owls.txt').read()", "txet"), tmp_path)
@@ -74,6 +75,7 @@ def test_an_instructor_does_not_run_a_students_project_by_accident(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_it_is_marked_as_a_written_question_is(school, tmp_path):
     school = school.teach(LAB)
     notebook = project(f"open({str(tmp_path / 'ran')!r}, 'w')", "plot(owls)")

@@ -31,7 +31,7 @@ ROSTER = """Student,ID,SIS Login ID,Section
 "Rao, Dev",14,dev,
 "Ng, Eva",15,eva,
 """
-graded_once = pytest.mark.xdist_group("term")
+graded_once = pytest.mark.group("term")
 
 
 def run(school, *arguments):

@@ -16,7 +16,7 @@ from shufflelab.teaching import batch
 from shufflelab.teaching.report import reviews
 from tests.school import School
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 KEPT = "Scores kept from another version of shufflelab: 3. With --force, a regrade would run 3,"
 OWN_DRAW = "For 3 of them, hidden cases were drawn for each student."

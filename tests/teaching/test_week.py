@@ -120,8 +120,8 @@ def feedback(school, *options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("size", [12, pytest.param(180, marks=pytest.mark.full)])
 @pytest.mark.long
+@pytest.mark.parametrize("size", [12, pytest.param(180, marks=pytest.mark.full)])
 def test_a_week(school, size, monkeypatch):
     graded, really_grade = [], submission.grade
     monkeypatch.setattr(
@@ -228,6 +228,7 @@ def pair_of_answers(school):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_two_marks_for_one_answer_are_reported_and_not_overwritten(pair_of_answers):
     school = pair_of_answers
     school.mark("s000", WRITTEN.id, 2)
@@ -244,6 +245,7 @@ def test_two_marks_for_one_answer_are_reported_and_not_overwritten(pair_of_answe
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_file_of_marks_with_a_mistake_changes_nothing(pair_of_answers):
     school = pair_of_answers
     file, codes = mark(school, "tam")
@@ -264,6 +266,7 @@ def test_a_file_of_marks_with_a_mistake_changes_nothing(pair_of_answers):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_moodle_finds_the_participant_in_the_name_of_each_page(school):
     enrol(school, 2)
     take(school, {"Zoë Surname1_71_assignsubmission_file/00_shuffle.ipynb": notebook(*WORK[2])})
@@ -297,9 +300,9 @@ print(json.dumps([[each.exit_code, each.output, repr(each.exception)] for each i
 
 
 @pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.skipif(bool(sandbox.problem()), reason="bubblewrap makes the disks")
 @pytest.mark.parametrize("disk", ["read-only", "full"])
-@pytest.mark.long
 def test_a_bad_disk_gives_a_message_in_each_command(pair_of_answers, tmp_path, disk):
     from shufflelab.cli.course import command
 
