@@ -49,16 +49,17 @@ def remove_others(archive: Path) -> None:
             other.unlink(missing_ok=True)
 
 
-def learning_options(folder: Path, jars: Sequence[Path], program: str) -> list[str]:
-    """What has a JVM use the archive of an engine's `folder`, and note its classes for the next.
+def running(main: str, folder: Path, jars: Sequence[Path], rest: Sequence[Path] = ()) -> list[str]:
+    """A JVM's last options, and `main`. It uses `folder`'s archive, and notes classes for the next.
 
-    Its class path must begin with `jars`. Where the folder is read-only, nothing is noted.
+    The class path is `jars`, which are archived, and then `rest`, which may have folders: Java
+    archives nothing that follows one. Where `folder` is read-only, nothing is noted.
     """
     options = java_options(place(folder, jars))
     with suppress(OSError):
         replace_file(folder / _NOTES / "jars", os.fsencode(os.pathsep.join(map(str, jars))))
-        options.append(f"-XX:DumpLoadedClassList={folder / _NOTES / program}.list")
-    return options
+        options.append(f"-XX:DumpLoadedClassList={folder / _NOTES / main}.list")
+    return [*options, "-cp", os.pathsep.join(map(str, [*jars, *rest])), main]
 
 
 def improve(folder: Path) -> None:

@@ -30,24 +30,18 @@ def jar_of(title: str, sources: Sequence[Path], options: Sequence[str], manifest
     return jar
 
 
-def compile_into(
-    classes: Path, title: str, sources: Sequence[Path], options: Sequence[str]
-) -> None:
-    """Debian's JRE has the compiler's module, but no javac."""
-    javac = java_command("-XX:-UsePerfData", "-m", "jdk.compiler/com.sun.tools.javac.Main")
-    javac += [*options, "-proc:none", "-nowarn", "-d", str(classes)]
-    done = run_java([*javac, *(each.name for each in sources)], cwd=sources[0].parent, timeout=300)
-    if done.returncode:
-        raise EnvironmentProblem(
-            f"{title} could not be compiled, which takes a whole JDK. "
-            f"{HOW_TO_GET_JAVA}\n{done.stdout}{done.stderr}"
-        )
-
-
 def _build(title: str, sources: Sequence[Path], options: Sequence[str], manifest: str) -> bytes:
     packed = io.BytesIO()
     with tempfile.TemporaryDirectory() as classes, zipfile.ZipFile(packed, "w") as jar:
-        compile_into(Path(classes), title, sources, options)
+        # Debian's JRE has the compiler's module, but no javac.
+        javac = java_command("-XX:-UsePerfData", "-m", "jdk.compiler/com.sun.tools.javac.Main")
+        javac += [*options, "-proc:none", "-nowarn", "-d", classes, *(s.name for s in sources)]
+        done = run_java(javac, cwd=sources[0].parent, timeout=300)
+        if done.returncode:
+            raise EnvironmentProblem(
+                f"{title} could not be compiled, which takes a whole JDK. "
+                f"{HOW_TO_GET_JAVA}\n{done.stdout}{done.stderr}"
+            )
         jar.writestr("META-INF/MANIFEST.MF", manifest)
         for file in sorted(Path(classes).rglob("*.class")):
             jar.writestr(file.relative_to(classes).as_posix(), file.read_bytes())

@@ -24,13 +24,13 @@ HOW_TO_GET_JAVA = (
     "`conda install -c conda-forge openjdk=21`, `sudo apt install openjdk-21-jdk-headless` or "
     "`brew install --cask temurin@21`. In a checkout, `make lab` brings its own."
 )
-# A simple collector and little compiling suit a laptop. The last keeps Java's sockets to IPv4.
-JVM = (
+# A simple collector and little compiling suit a laptop.
+QUICK_START = (
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:MetaspaceSize=256m",  # or loading classes would set off several full collections
-    "-Djava.net.preferIPv4Stack=true",
 )
+JVM = (*QUICK_START, "-Djava.net.preferIPv4Stack=true")
 NOTICE = r"(?:NOTE: )?Picked up \w*JAVA\w*_OPTIONS:"
 """How a JVM begins the line that repeats a user's options, which may hold a proxy's password."""
 

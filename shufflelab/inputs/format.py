@@ -28,7 +28,15 @@ class Fields:
         return self.separator.join(f"(?:{pattern})" for pattern in self.patterns)
 
 
-Clean = str | Fields
+@dataclass(frozen=True)
+class Text:
+    """The pattern for any line that is not blank. A look at its first byte usually settles it."""
+
+    def __str__(self) -> str:
+        return rf"[ \t]*{plain(spaces=False)}(?:{plain()}|\t)*"
+
+
+Clean = str | Fields | Text
 
 
 @dataclass(frozen=True)
@@ -98,6 +106,4 @@ def cell(but: str = "") -> str:
     return f"(?:{edge}(?:{plain(but)}*{edge})?)"
 
 
-ANY_TEXT = LineFormat(
-    "text", lambda line: None, clean=rf"[ \t]*{plain(spaces=False)}(?:{plain()}|\t)*"
-)
+ANY_TEXT = LineFormat("text", lambda line: None, clean=Text())

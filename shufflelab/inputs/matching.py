@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shufflelab.inputs.format import ANY_TEXT, ORDINARY, Clean, Fields
+from shufflelab.inputs.format import ORDINARY, Clean, Fields, Text
 
 _LINE_FEED = ord("\n")
 _BOM = "\ufeff".encode()
@@ -78,7 +78,7 @@ def count_if_clean(raw: bytes, clean: Clean) -> tuple[int, Cells | None]:
     if isinstance(clean, Fields):
         cells = Cells(raw, clean)
         return (cells.lines, cells) if cells.are_clean() else (0, None)
-    if clean == ANY_TEXT.clean and (count := _count_ordinary(raw)):
+    if isinstance(clean, Text) and (count := _count_ordinary(raw)):
         return count, None
     if not _repeats(raw, rf"(?:{clean})\n"):
         return 0, None

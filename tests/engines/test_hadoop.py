@@ -12,8 +12,9 @@ import pytest
 from shufflelab import labs, run
 from shufflelab.checking.mapreduce import Conditions, MapReduce
 from shufflelab.checking.mapreduce.driver import drive
-from shufflelab.engines import servers
-from shufflelab.engines.hadoop import files, streaming
+from shufflelab.engines import archives, servers
+from shufflelab.engines.hadoop import client, files, streaming
+from shufflelab.engines.java import run_java
 from shufflelab.errors import EnvironmentProblem, InputError, JobFailed
 from shufflelab.jobs.runner import ALL, run_job
 from shufflelab.labs import catalog
@@ -283,3 +284,16 @@ def test_the_checks_count_of_map_output_is_hadoops_own(exercise):
     assert hadoops[0] > 0
     pairs = [pair for part in checked.value.parts for pair in part]
     assert sorted(map(json.dumps, from_frame(result))) == sorted(map(json.dumps, pairs))
+
+
+@pytest.mark.long
+def test_hadoops_client_starts_from_its_archive():
+    def classes():
+        java, *rest = client.command("hadoop", "fs", "-test", "-d", "/", default_fs=False)
+        done = run_java([java, "-Xlog:class+load", *rest])
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    classes()
+    archives.make(servers.instance("hadoop").jars)
+    assert "org.apache.hadoop.conf.Configuration source: shared objects file" in classes()

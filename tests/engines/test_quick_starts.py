@@ -30,8 +30,8 @@ def test_classes_are_archived_in_the_background_once_and_a_bad_note_is_dropped(t
     main = "org.apache.commons.codec.cli.Digest"
 
     def is_archived():
-        options = archives.learning_options(folder, jars, main)
-        done = run_java(java_command(*options, "-Xlog:class+load", "-cp", *jars, main, "MD5", "a"))
+        program = archives.running(main, folder, jars)
+        done = run_java(java_command("-Xlog:class+load", *program, "MD5", "a"))
         assert "0cc175b9c0f1b6a831c399e269772661" in done.stdout, done.stderr
         return f"{main} source: shared objects file" in done.stdout
 

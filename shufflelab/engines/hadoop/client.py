@@ -94,9 +94,5 @@ def _java(fs: str, temporary: Path, report: Report, main: str, *args: str) -> li
         "file.encoding": "UTF-8",
     }
     defined = (f"-D{name}={value}" for name, value in settings.items())
-    jars = jars_in(folder)
-    archive = archives.learning_options(folder, jars, main)
-    # Java archives no class that comes after a folder.
-    classpath = os.pathsep.join(map(str, [*jars, Path(__file__).with_name("conf")]))
-    options = ["-XX:-UsePerfData", "-Xmx768m", *archive, *defined]
-    return java_command(*options, "-cp", classpath, main, *args)
+    program = archives.running(main, folder, jars_in(folder), [Path(__file__).with_name("conf")])
+    return java_command("-XX:-UsePerfData", "-Xmx768m", *defined, *program, *args)

@@ -57,7 +57,8 @@ def streaming(
         variables = java_environment()
         variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
         status, log = _run(command, work, {**variables, **(env or {})}, report)
-    archives.improve(servers.instance("hadoop").jars)
+    if not client.home():
+        archives.improve(servers.instance("hadoop").jars)
     if status:
         raise JobFailed(f"Hadoop Streaming failed.\n{_cause(log, status)}")
     return Finished(_counters(log), log)

@@ -38,7 +38,9 @@ def create(
             return
     program = Path(__file__).with_name("CreateTable.java")
     arguments = [name, ",".join(families), *(key.hex() for key in keys)]
-    command = servers.instance("hbase").java(program, *arguments, heap="256m", options=OPTIONS)
+    command = servers.instance("hbase").java(
+        program.stem, *arguments, heap="256m", options=OPTIONS, sources=[program]
+    )
     done = run_java(command)
     if done.returncode:
         lines = done.stderr.strip().splitlines() or ["Java said nothing"]

@@ -36,7 +36,7 @@ def program() -> Path | None:
 
 
 def jars(server: Server) -> Path:
-    files = (server.pom, *server.sources, *server.companions.values())
+    files = (server.pom, *server.companions.values())
     recipe = b"".join(path.read_bytes() for path in files)
     return places.cache() / f"{server.name}-{hashlib.sha256(recipe).hexdigest()[:10]}"
 

@@ -139,26 +139,25 @@ class Instance:
 
     def java(
         self,
-        main: str | Path,
+        main: str,
         *args: object,
         heap: str = "512m",
         options: Sequence[str] = (),
         first: Sequence[str] = (),
+        sources: Sequence[Path] = (),
     ) -> list[str]:
-        """The command that runs a class of the engine's jars, or a Java file that uses them.
+        """The command that runs a class of the engine's jars, or of Java files that use them.
 
         `first` has patterns of the names of jars that must come before the others.
         """
         jars = jars_in(self.jars, first)
-        rest = [self.conf, self.jars / "classes"]  # Java archives nothing that follows a folder
-        if isinstance(main, Path):
-            rest.append(jar_of(main.name, [main], ["-cp", os.pathsep.join(map(str, jars))]))
-            main = main.stem
+        class_path = ["-cp", os.pathsep.join(map(str, jars))]
+        compiled = [jar_of(source.name, [source], class_path) for source in sources]
         return java_command(
             *owner_only.options_for(self.agent),
-            *archives.learning_options(self.jars, jars, main),
             *(f"-Xmx{heap}", f"-Djava.io.tmpdir={self.tmp}", *UNVERIFIED, *options),
-            *("-cp", os.pathsep.join(map(str, [*jars, *rest])), main, *args),
+            *archives.running(main, self.jars, jars, [self.conf, *compiled]),
+            *args,
         )
 
 
@@ -175,10 +174,8 @@ class Server:
     ports: Sequence[str]
     # A generator: it is resumed when the process that it yielded is ready. `down` goes backwards.
     processes: Callable[[Instance], Iterable[Process | Retire]]
-    # Finishes an installation, in the folder of jars: unpacks, compiles or removes something.
+    # Finishes an installation, in the folder of jars: unpacks, adds or removes something.
     prepare: Callable[[Path], None] | None = None
-    # Other files that `prepare` reads. A change to one makes a new installation too.
-    sources: Sequence[Path] = ()
     # Poms of jars for a client, which stay off the engine's class path, by their subfolder's name.
     companions: Mapping[str, Path] = field(default_factory=dict)
     # What `up` accepts, with the defaults: a number of nodes, say.

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from shufflelab.engines.java import JVM, java_home, spark_home
+from shufflelab.engines.java import JVM, QUICK_START, java_home, spark_home
 from shufflelab.engines.spark import archive
 
 SMALL_PARTITIONS = 4
@@ -191,17 +191,10 @@ class Settings:
             huge_pages = ["-XX:+UseTransparentHugePages"] * (sys.platform == "linux")
             return [*options, *memory, *huge_pages, *_HOT_LOOPS_ONLY]
         # The quick compiler alone gets a small code cache, which a long session would fill.
-        quick = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=192m"]
+        quick = [*QUICK_START, "-XX:ReservedCodeCacheSize=192m"]
         # A kernel that shuts down would wait for Spark to tidy `folder`, which the kit deletes.
         abrupt = ["-Xrs"] * self.embedded
-        return [
-            *options,
-            *quick,
-            *abrupt,
-            "-XX:+UseSerialGC",
-            "-Xms256m",
-            "-XX:MetaspaceSize=256m",
-        ]
+        return [*options, *quick, *abrupt, "-Xms256m"]
 
 
 def quoted(options: list[str]) -> str:

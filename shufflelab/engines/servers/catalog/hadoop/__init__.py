@@ -28,7 +28,9 @@ def _processes(hdfs: Instance) -> Iterator[Process]:
     for pages in ("hdfs", "datanode", "static"):  # the servers refuse to start without them
         (hdfs.conf / "webapps" / pages).mkdir(parents=True, exist_ok=True)
     formatting = [] if any(names.glob("current/fsimage_*.md5")) else ["format"]
-    command = hdfs.java(HERE / "Hdfs.java", *formatting, heap="384m", options=_OPTIONS)
+    command = hdfs.java(
+        "Hdfs", *formatting, heap="384m", options=_OPTIONS, sources=[HERE / "Hdfs.java"]
+    )
     yield Process(
         "hdfs",
         command,

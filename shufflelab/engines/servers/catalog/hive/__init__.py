@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from zipfile import ZipFile
 
-from shufflelab.engines.compiled import compile_into
 from shufflelab.engines.servers.model import HOST, Instance, Process, Server
 
 HERE = Path(__file__).parent
-_GUARD = HERE / "OwnersPassword.java"
 _OPENED = "net lang nio io util util.concurrent util.concurrent.atomic util.regex"
 # No jar has the metastore's DDL. Its tables are made on demand, but Hive's own SQL assumes these.
 _TABLES = (
@@ -32,13 +30,8 @@ _OPTIONS = [
     "-Duser.language=en",
     # The quick compiler alone gets a small code cache, which Hive would fill.
     "-XX:ReservedCodeCacheSize=192m",
-    "-Xmn200m",
+    "-Xmn200m",  # room for a query's short-lived objects, so that it sets off few collections
 ]
-
-
-def _prepare(jars: Path) -> None:
-    _compile_guard(jars)
-    _make_jar_for_tez(jars)
 
 
 def _make_jar_for_tez(jars: Path) -> None:
@@ -49,13 +42,6 @@ def _make_jar_for_tez(jars: Path) -> None:
     name = "org/apache/hadoop/hive/ql/exec/tez/DagUtils.class"
     with ZipFile(next(jars.glob("hive-exec-*"))) as whole, ZipFile(jars / _FOR_TEZ, "w") as small:
         small.writestr(name, whole.read(name))
-
-
-def _compile_guard(jars: Path) -> None:
-    """Hive takes a password check only as a class."""
-    service = next(jars.glob("hive-service-[0-9]*.jar"))
-    options = ["-source", "17", "-target", "17", "-cp", str(service)]
-    compile_into(jars / "classes", "Hive's password check", [_GUARD], options)
 
 
 def _processes(hive: Instance) -> Iterator[Process]:
@@ -73,6 +59,7 @@ def _processes(hive: Instance) -> Iterator[Process]:
             f"-Dlog4j2.configurationFile={logging}",
         ],
         first=_FIRST,
+        sources=[HERE / "OwnersPassword.java"],  # Hive takes a password check only as a class
     )
     yield Process("hiveserver2", command, ready=lambda: _answers(hive, password))
 
@@ -95,6 +82,5 @@ SERVER = Server(
     megabytes=283,
     ports=("thrift",),
     processes=_processes,
-    prepare=_prepare,
-    sources=[_GUARD],
+    prepare=_make_jar_for_tez,
 )
