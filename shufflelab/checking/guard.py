@@ -16,9 +16,10 @@ import sys
 import time
 import traceback
 import warnings
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from types import FrameType
 from typing import Any, Generic, NoReturn, TypeVar
 
@@ -73,11 +74,22 @@ def guarded(
 
     `uses` has whatever the work could change, apart from what the answer itself refers to.
     """
+    with begun(work, seed=seed, during=during, uses=uses) as result:
+        return result()
+
+
+@contextmanager
+def begun(
+    work: Callable[[], T], *, seed: str, during: Callable[[], str], uses: object
+) -> Iterator[Callable[[], Guarded[T]]]:
+    """As `guarded`, but the caller goes on. It gets a function that waits for the result."""
     if instead:
         random.seed(seed)
-        return instead(work, uses)
+        yield partial(instead, work, uses)
+        return
     with closing(Fork(lambda _: work(), CPU_SECONDS, WALL_SECONDS, seed, during)) as fork:
-        return fork.ask(None)
+        fork.send(None)
+        yield fork.reply
 
 
 class Fork(Generic[T]):
@@ -109,13 +121,20 @@ class Fork(Generic[T]):
 
     def ask(self, request: object) -> Guarded[T]:
         """The reply to one request. After a failure, ask no more."""
+        self.send(request)
+        return self.reply()
+
+    def send(self, request: object) -> None:
+        with suppress(BrokenPipeError):
+            _write(self._requests, request)
+
+    def reply(self) -> Guarded[T]:
+        """Wait for the reply to what was sent."""
         global _waiting
         # Time spent waiting for a task is the task's, so a guarded caller's own clock is paused.
         paused = signal.setitimer(signal.ITIMER_REAL, 0)[0] if _inside_guard else 0
         try:
             _waiting = True
-            with suppress(BrokenPipeError):
-                _write(self._requests, request)
             reply = _read(self._replies, time.monotonic() + 10 * WALL_SECONDS)
         except KeyboardInterrupt:
             raise Interrupted(_whereabouts(self._pid, self._replies)) from None

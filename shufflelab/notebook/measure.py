@@ -50,6 +50,7 @@ def measure(
             _figures,
             most_lines=MOST_LINES,
             watch_memory=memory,
+            costs_only=True,
         )
         if not memory:
             del cost[kind.MEMORY_GROWTH]

@@ -1,8 +1,7 @@
 """Drive a whole job: split its input, ask for each phase, and do the shuffle between them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import Any, TypeVar
 
@@ -13,6 +12,7 @@ from shufflelab.checking.mapreduce.rig import Rig, in_a_rig
 from shufflelab.engines.mapreduce.shuffle import Shuffle
 
 T = TypeVar("T")
+_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -98,11 +98,20 @@ def drive(
     summarise: Callable[[JobRun], T],
     *,
     watch_memory: bool = False,
+    costs_only: bool = False,
 ) -> Guarded[T]:
-    """Run a whole job beside its code, which is quicker than in rooms, and give its summary."""
+    """Run a whole job beside its code, which is quicker than in rooms, and give its summary.
+
+    With `costs_only`, tasks run side by side and the output is not decoded. A verdict needs one
+    task at a time, or a job whose tasks share a file could get a different one on each run.
+    """
 
     def work(rig: Rig) -> T:
-        run = partial(rig.run, watch_memory=watch_memory)
+        def run(phase: Phase) -> list[TaskOutput]:
+            if costs_only:
+                return rig.run(replace(phase, last=False), watch_memory, at_once=_AT_ONCE)
+            return rig.run(phase, watch_memory)
+
         return summarise(run_steps(rig.outline, given, conditions, run))
 
     return in_a_rig(job_class, given, conditions, work)

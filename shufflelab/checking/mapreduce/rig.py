@@ -9,8 +9,8 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from operator import methodcaller
 from pathlib import Path
@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from zlib import crc32
 
 from shufflelab.checking.elsewhere import with_own_hash
-from shufflelab.checking.guard import Guarded, guarded
+from shufflelab.checking.guard import Guarded, begun, guarded
 from shufflelab.checking.mapreduce.conditions import Conditions, JobInput
 from shufflelab.checking.mapreduce.phases import (
     LONGEST_SETTING,
@@ -111,7 +111,7 @@ class Rig:
 
     def __init__(self, job_class: Any, given: JobInput, conditions: Conditions, folder: str):
         self._conditions, self._folder = conditions, folder
-        self._empty_folder = ""
+        self._empty_folders: list[str] = []
         self._side_files = {str(Path(folder, name)) for name in given.files}
         args = list(given.args)
         for name, lines in given.files.items():
@@ -174,7 +174,9 @@ class Rig:
             if inspect.isgeneratorfunction(method) and name not in called
         ]
 
-    def run(self, phase: Phase, watch_memory: bool = False, waste: int = 0) -> list[TaskOutput]:
+    def run(
+        self, phase: Phase, watch_memory: bool = False, waste: int = 0, at_once: int = 1
+    ) -> list[TaskOutput]:
         """Run a phase's tasks. The busiest reducer is made to take `waste` bytes more."""
         step = self._job.steps()[phase.step]
         busiest = max((lines for _, lines in phase.tasks.values()), key=len, default=None)
@@ -189,13 +191,21 @@ class Rig:
                     "reduce", lines, watch_memory, waste * (lines is busiest)
                 )
         again = list(works)[:1] if self._conditions.retry else []
-        done = {
-            number: self._task(phase, works[number], number, turn)
-            for turn, number in enumerate([*again, *works])
-        }
+        turns, done = list(enumerate([*again, *works])), {}
+        for first in range(0, len(turns), at_once):
+            with ExitStack() as tasks:
+                running = {
+                    number: tasks.enter_context(self._task(phase, works[number], number, turn))
+                    for turn, number in turns[first : first + at_once]
+                }
+                done |= {number: output() for number, output in running.items()}
         return [done.get(number) or TaskOutput() for number in phase.tasks]
 
-    def _task(self, phase: Phase, work: _Work, number: int, turn: int) -> TaskOutput:
+    @contextmanager
+    def _task(
+        self, phase: Phase, work: _Work, number: int, turn: int
+    ) -> Iterator[Callable[[], TaskOutput]]:
+        """Start a task, and give a function that waits for its output."""
         job = copy.copy(self._job) if self._conditions.isolated else self._job
         task = Task(job, phase.step, self._shuffles[phase.step], self._conditions)
 
@@ -212,7 +222,8 @@ class Rig:
             return output
 
         if not self._conditions.isolated:
-            return in_folder(self._folder)
+            yield partial(in_folder, self._folder)
+            return
 
         def in_a_process(folder: str) -> TaskOutput:
             methods = (it for kind in type(self._job).__mro__ for it in vars(kind).values())
@@ -230,12 +241,18 @@ class Rig:
             return output
 
         seed = f"{phase.step} {phase.role} {number} {turn}"
-        folder, self._empty_folder = self._empty_folder or tempfile.mkdtemp(dir=self._folder), ""
+        empty = self._empty_folders
+        folder = empty.pop() if empty else tempfile.mkdtemp(dir=self._folder)
         own = [value for name, value in vars(job).items() if name not in _mrjobs_attributes()]
-        done = guarded(partial(in_a_process, folder), seed=seed, during=task.during, uses=own)
-        print(done.printed, end="")
+        with begun(partial(in_a_process, folder), seed=seed, during=task.during, uses=own) as done:
+            yield lambda: _output_of(done())
         with suppress(OSError):  # removing a folder can take longer than a small task does
-            self._empty_folder = "" if any(Path(folder).iterdir()) else folder
-        if done.failure:
-            raise TaskFailed(done.failure)
-        return done.value
+            if not any(Path(folder).iterdir()):
+                empty.append(folder)
+
+
+def _output_of(task: Guarded[TaskOutput]) -> TaskOutput:
+    print(task.printed, end="")
+    if task.failure:
+        raise TaskFailed(task.failure)
+    return task.value

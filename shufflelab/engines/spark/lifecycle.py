@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from socket import SHUT_RDWR
 from typing import TYPE_CHECKING, Any
 
 from shufflelab.engines.java import without_notices
@@ -165,12 +166,6 @@ def _start(
     process = None
     try:
         variables = settings.environment()
-        from pyspark import SparkConf, SparkContext
-        from pyspark.java_gateway import launch_gateway
-        from pyspark.sql import SparkSession
-
-        _end_foreign_session()
-        _quieten()
         # pyspark turns timestamps into datetimes in the zone of the process that collects them.
         os.environ["TZ"] = "UTC"
         time.tzset()
@@ -178,6 +173,14 @@ def _start(
         properties, address = settings.conf(), folder / "gateway"
         with _variables(variables):
             process = launch.spawn(properties, address, settings.output, inherits)
+            # These take half a second, in which Java starts. pyspark wants NumPy at its first call.
+            import numpy  # noqa: F401, ICN001
+            from pyspark import SparkConf, SparkContext
+            from pyspark.java_gateway import launch_gateway
+            from pyspark.sql import SparkSession
+
+            _end_foreign_session()
+            _quieten()
             with launch.deadline(process):
                 with _variables(launch.gateway_variables(process, address)):
                     gateway = launch_gateway()
@@ -240,6 +243,8 @@ def _forget_jvm() -> None:
     if context := SparkContext._active_spark_context:
         context._jsc = None
         if server := getattr(context, "_accumulatorServer", None):
+            with suppress(OSError):  # wakes its thread, which else sleeps for half a second
+                server.socket.shutdown(SHUT_RDWR)
             with suppress(Exception):
                 server.shutdown()
     SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
