@@ -65,9 +65,8 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():  # a caller's frozen objects must stay so
-            gc.freeze()  # with the next line, this counts them as old, which are seldom searched
-            gc.unfreeze()
+        gc.freeze()  # with the next line, this counts them as old, which are seldom searched
+        gc.unfreeze()
         if enabled:
             gc.enable()
 

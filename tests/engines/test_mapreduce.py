@@ -493,3 +493,34 @@ def test_a_failure_deep_in_the_input_names_its_own_record():
     job = cells(COUNT.replace("yield word, sum(counts)", reducer))["Job"]
     with pytest.raises(JobFailed, match=r"""the reducer was at '"4321"\\t1'"""):
         run(job, [str(n) for n in range(10_000)])
+
+
+AS_IF_NEW = """
+import logging, multiprocessing, drawn_at_import
+
+class Job(MRJob):
+    def mapper_init(self):
+        self.log = open(os.path.join(LOGS, str(os.getpid())), "w")
+        self.log.write("never closed")
+        logging.warning("heard")
+        (helper := multiprocessing.Process(target=int)).start()
+        helper.join()
+
+    def mapper(self, _, line):
+        yield drawn_at_import.NUMBER, os.environ.get("ASKED")
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("asked", [None, "yes"])
+def test_a_local_task_behaves_as_a_new_python(asked, tmp_path, monkeypatch, capfd):
+    (tmp_path / "drawn_at_import.py").write_text("import random; NUMBER = random.random()")
+    (logs := tmp_path / "logs").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    job = cells(f"LOGS = {str(logs)!r}", AS_IF_NEW)["Job"]
+    args = ["--cmdenv", f"ASKED={asked}"] if asked else []
+    result = run(job, {name: ["a line"] for name in "abcde"}, "local", args)
+    assert result["key"].nunique() == 5
+    assert list(result["value"]) == [asked] * 5
+    assert [log.read_text() for log in logs.iterdir()] == ["never closed"] * 5
+    assert capfd.readouterr().out.count("heard") == 5

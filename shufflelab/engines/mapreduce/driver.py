@@ -26,7 +26,6 @@ _REDUCE = ("records shuffled", "bytes shuffled", "reduce tasks", "reduce output 
 
 
 def main(folder: RunFolder) -> None:
-    logging.basicConfig(level=logging.ERROR, format="%(message)s")
     _end_with_caller(folder)
     try:
         _run(folder)
@@ -41,6 +40,7 @@ def main(folder: RunFolder) -> None:
 def _run(folder: RunFolder) -> None:
     plan = folder.read_plan()
     runner_class = _import_runner(plan.engine)
+    logging.basicConfig(level=logging.ERROR, format="%(message)s")
     job = task.load(str(folder.path), __name__)(["--no-conf", *plan.args])
     job._runner_class = lambda: runner_class
     options = job._runner_kwargs() | {
@@ -108,7 +108,7 @@ def _import_runner(engine: str) -> Any:
         from shufflelab.engines.mapreduce.spark_runner import SparkRunner
 
         return SparkRunner
-    return {"inline": InlineRunner, "local": LocalRunner}[engine]
+    return LocalRunner.with_workers() if engine == "local" else InlineRunner
 
 
 def _merge(steps: list[dict[str, dict[str, int]]]) -> dict[str, dict[str, int]]:

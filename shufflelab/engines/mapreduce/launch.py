@@ -46,9 +46,10 @@ class Finished:
     def pairs(self) -> Iterator[tuple[Any, Any]]:
         """The last step's output, in no particular order."""
         if self.json_lines:
-            read = QuickJSON().read
+            protocol = QuickJSON()
             with self.json_lines.open("rb") as file:
-                yield from (read(line[:-1]) for line in file)
+                while lines := file.readlines(2**16):  # JSON allows their endings
+                    yield from protocol.read_all(lines) or map(protocol.read, lines)
         else:
             with self._run.pairs.open("rb") as file:
                 while file.peek(1):

@@ -1,17 +1,20 @@
 """mrjob's default protocol, with the same bytes and the same errors, in a third of the time.
 
-`json.dumps` builds an encoder at every call, and `json.loads` passes through three functions.
+`json.dumps` builds an encoder at every call. msgspec reads JSON sooner than `json.loads` does.
 """
 
 import json
 from itertools import groupby, repeat
 from typing import Any
 
+import msgspec
 from mrjob.protocol import StandardJSONProtocol
 
 _quote = json.encoder.encode_basestring_ascii
 _usual = json.JSONEncoder()
-_scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
+_decode = msgspec.json.Decoder().decode
+_UNUSUAL = (msgspec.DecodeError, ValueError, RecursionError)
+"""Python's own reader takes more than JSON allows: NaN, say, or half of a surrogate pair."""
 # As `JSONEncoder.iterencode` makes it, less the search for a list that holds itself.
 _encode = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
     None,
@@ -39,16 +42,14 @@ class QuickJSON(StandardJSONProtocol):
             return None
         keys: list[Any] = []
         encoded, key = self._last_key_encoded, self._last_key_decoded
+        texts = b"\t".join(lines).split(b"\t")
         try:
-            texts = b"\t".join(lines).decode().split("\t")
-            values, ends = zip(*map(_scan, texts[1::2], repeat(0)), strict=True)
+            values = list(map(_decode, texts[1::2]))
             for text, same in groupby(texts[0::2]):
-                if text.encode() != encoded:
-                    key = self._loads(encoded := text.encode())
+                if text != encoded:
+                    key = _decode(encoded := text)
                 keys += [key] * len(list(same))
-        except (ValueError, RecursionError):
-            return None
-        if ends != tuple(map(len, texts[1::2])):
+        except _UNUSUAL:
             return None
         self._last_key_encoded, self._last_key_decoded = encoded, key
         return list(zip(keys, values, strict=True))
@@ -62,12 +63,10 @@ class QuickJSON(StandardJSONProtocol):
         return f"{left}\t{right}".encode()
 
     def _loads(self, value: bytes) -> Any:
-        text = value.decode()
         try:
-            found, end = _scan(text, 0)
-        except StopIteration:
-            end = None
-        return found if end == len(text) else super()._loads(value)
+            return _decode(value)
+        except _UNUSUAL:
+            return super()._loads(value)
 
 
 def quickened(protocol: Any) -> Any:

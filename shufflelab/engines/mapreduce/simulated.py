@@ -5,17 +5,26 @@ of keys, each on one core. Here a map task reads its split where it lies and par
 output, and a reduce task sorts its own input.
 """
 
-from collections.abc import Callable
+import multiprocessing
+import sys
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import partial
+from multiprocessing.pool import Pool
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, ClassVar, Self
 
 from mrjob.cat import is_compressed
 from mrjob.inline import InlineMRJobRunner
-from mrjob.local import LocalMRJobRunner, _sort_lines_with_sort_bin
+from mrjob.local import (
+    LocalMRJobRunner,
+    _pickle_safe,
+    _sort_lines_with_sort_bin,
+    _TaskFailedException,
+)
 from mrjob.sim import SimMRJobRunner
 
+from shufflelab.engines.mapreduce.forks import run_script
 from shufflelab.engines.mapreduce.parcel import RunFolder, RunPlan
 from shufflelab.engines.mapreduce.shuffle import Shuffle
 from shufflelab.engines.mapreduce.task import SPLIT
@@ -118,6 +127,35 @@ class InlineRunner(_HadoopShuffle, InlineMRJobRunner):
 
 class LocalRunner(_HadoopShuffle, LocalMRJobRunner):
     """A process for each task, as many at once as there are cores."""
+
+    _workers: ClassVar[Pool]
+
+    @classmethod
+    def with_workers(cls) -> type[Self]:
+        """Start the processes that tasks are forked from. Call this before the job is loaded."""
+        cls._workers = multiprocessing.get_context("fork").Pool()
+        return cls
+
+    @property
+    def _is_usual(self) -> bool:
+        """Whether the job's options leave the tasks' Python, and their number, to us."""
+        return not any(self._opts[name] for name in ("num_cores", "cmdenv"))
+
+    def _run_multiple(self, funcs: Iterable[Work], num_processes: int | None = None) -> None:
+        if not self._is_usual:
+            super()._run_multiple(funcs)
+            return
+        for task in [self._workers.apply_async(_pickle_safe, [func]) for func in funcs]:
+            task.get()
+
+    def _invoke_task_func(self, task_type: str, step_num: int, task_num: int) -> Any:
+        program, *args = self._substep_args(step_num, task_type)
+        script = self._working_dir_mgr.name("file", self._script_path)
+        if self._is_usual and [program, *args[:1]] == [sys.executable, script]:
+            step = {"step_num": step_num, "num_steps": self._num_steps()}
+            failure = partial(_TaskFailedException, **step, task_type=task_type, task_num=task_num)
+            return partial(run_script, args, failure)
+        return super()._invoke_task_func(task_type, step_num, task_num)
 
 
 def _in_turn(first: Work, second: Work) -> None:

@@ -1,5 +1,6 @@
 """What runs inside a task: the job's own class, counted, with its prints and failure kept."""
 
+import gc
 import io
 import os
 import sys
@@ -72,6 +73,15 @@ def main(job: type["Watched"]) -> None:
             task.execute()
         finally:
             sys.stderr = sys.__stderr__  # a traceback is not something that the job printed
+            _flush_open_files()
+
+
+def _flush_open_files() -> None:
+    """At exit, Python may drop what a job wrote to a file that it did not close."""
+    for each in gc.get_objects():
+        if type(each) in (io.TextIOWrapper, io.BufferedWriter):
+            with suppress(OSError, ValueError):
+                each.flush()
 
 
 class Watched(MRJob):

@@ -174,7 +174,7 @@ def _start(
         with _variables(variables):
             process = launch.spawn(properties, address, settings.output, inherits)
             # These take half a second, in which Java starts. pyspark wants NumPy at its first call.
-            import numpy  # noqa: F401, ICN001
+            import numpy  # noqa: F401
             from pyspark import SparkConf, SparkContext
             from pyspark.java_gateway import launch_gateway
             from pyspark.sql import SparkSession
