@@ -65,13 +65,15 @@ def class_of(course: Path, labs: list[LoadedLab], size: int) -> None:
 def against_stock(scratch: Path, labs: list[LoadedLab], size: int, sample: int) -> None:
     """The whole class, lab by lab. Stock nbgrader grades one after another, so a sample is enough.
 
-    A second run of it grades nothing. That gives its start, which is counted only once.
+    Its first submission starts the lab's servers for the rest, so the sample comes after that one.
+    A last run grades nothing, and gives the command's own start. Each start is counted once.
     """
     ours, stock = scratch / "ours", scratch / "stock"
     class_of(ours, labs, size)
     shutil.copytree(ours, stock)
     (stock / "nbgrader_config.py").write_text("get_config().CourseDirectory.course_id = 'ours'\n")
-    for student in sorted((stock / "submitted").iterdir())[sample:]:
+    first, *others = sorted((stock / "submitted").iterdir())
+    for student in others[sample:]:
         shutil.rmtree(student)
     say("| lab | stock, s | `shufflelab grade`, s | times as fast | floor, s | mean score |")
     say("|---" * 6 + "|")
@@ -80,8 +82,14 @@ def against_stock(scratch: Path, labs: list[LoadedLab], size: int, sample: int) 
         name = lab.assignment
         with engine_time() as jvms:
             own = timed(ours, "shufflelab", "grade", name).seconds
-        some, start = (timed(stock, "nbgrader", "autograde", name).seconds for _ in range(2))
-        rows.append((start + (some - start) * size / sample, own, jvms.on_all_cores))
+        try:
+            cold, some, start = (
+                timed(stock, "nbgrader", "autograde", name, *only).seconds
+                for only in (["--student", first.name], [], [])
+            )
+        finally:
+            run(stock, "shufflelab", "engines", "down")
+        rows.append((cold + (some - start) * (size - 1) / sample, own, jvms.on_all_cores))
         scores = f"{mean_score(ours, name)}, {mean_score(stock, name)}"
         say(f"| {name} | {columns(*rows[-1])} | {scores} |")
     say(f"| all | {columns(*map(sum, zip(*rows, strict=True)))} | |")
@@ -118,7 +126,9 @@ def main() -> None:
     """Measure what the options ask for."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=20, help="students in the class")
-    parser.add_argument("--sample", type=int, default=2, help="of them that stock nbgrader grades")
+    parser.add_argument(
+        "--sample", type=int, default=2, help="of them that stock nbgrader grades after the first"
+    )
     every = [lab.name for lab in labs.every() if lab.exercises]
     parser.add_argument("--labs", nargs="*", default=every, help="against stock")
     parser.add_argument("--scaling-lab", default="shuffle")
@@ -126,9 +136,11 @@ def main() -> None:
     options = parser.parse_args()
     say(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start")
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["SHUFFLELAB_ENGINES_HOME"] = f"{scratch}/engines"  # not the user's own servers
         if options.labs:
             chosen = list(map(labs.load, options.labs))
-            against_stock(Path(scratch), chosen, options.size, min(options.sample, options.size))
+            sample = min(options.sample, options.size - 1)
+            against_stock(Path(scratch), chosen, options.size, sample)
         if options.factor > 1:
             scaling(Path(scratch), labs.load(options.scaling_lab), options.size, options.factor)
 

@@ -1,16 +1,16 @@
 """Cut a file into blocks of whole lines, and pick out the lines that need a closer look."""
 
-import gzip
 import io
 import os
 import re
-import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from zlib_ng import gzip_ng, zlib_ng
 
 from shufflelab.errors import InputError
 from shufflelab.inputs.format import Clean
@@ -102,7 +102,7 @@ def _chunks(path: Path) -> Iterator[tuple[bytes, bool, float | None]]:
                 raw += data.readline(LONGEST_LINE + 2)
                 share = file.tell() / size if size and not file.closed else None
                 yield raw.encode("latin-1") if mac else raw, not (packing or mac), share
-    except (EOFError, OSError, zlib.error) as error:
+    except (EOFError, OSError, zlib_ng.error) as error:
         if reason := getattr(error, "strerror", None):
             raise InputError(f"Cannot read {path}: {reason}.") from error
         if isinstance(error, EOFError) or "Truncated" in str(error):
@@ -122,7 +122,7 @@ def _unpacked(data: Any, packing: str) -> Any:
     if not data.peek():
         raise EOFError  # even an empty text has a header
     if packing == "gzip":
-        return gzip.GzipFile(fileobj=data)
+        return gzip_ng.GzipNGFile(fileobj=data)  # twice as fast as Python's own
     import pyarrow as pa
 
     # Python's own reader reports no error at a damaged stream that is not the file's first.
