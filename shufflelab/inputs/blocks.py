@@ -102,7 +102,7 @@ def _chunks(path: Path) -> Iterator[tuple[bytes, bool, float | None]]:
                 raw += data.readline(LONGEST_LINE + 2)
                 share = file.tell() / size if size and not file.closed else None
                 yield raw.encode("latin-1") if mac else raw, not (packing or mac), share
-    except (EOFError, OSError, zlib_ng.error) as error:
+    except (EOFError, OSError, zlib_ng.error) as error:  # type: ignore[misc]
         if reason := getattr(error, "strerror", None):
             raise InputError(f"Cannot read {path}: {reason}.") from error
         if isinstance(error, EOFError) or "Truncated" in str(error):

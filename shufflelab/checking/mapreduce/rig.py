@@ -191,7 +191,8 @@ class Rig:
                     "reduce", lines, watch_memory, waste * (lines is busiest)
                 )
         again = list(works)[:1] if self._conditions.retry else []
-        turns, done = list(enumerate([*again, *works])), {}
+        turns = list(enumerate([*again, *works]))
+        done: dict[int, TaskOutput] = {}
         for first in range(0, len(turns), at_once):
             with ExitStack() as tasks:
                 running = {
