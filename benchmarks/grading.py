@@ -134,6 +134,8 @@ def main() -> None:
     parser.add_argument("--scaling-lab", default="shuffle")
     parser.add_argument("--factor", type=int, default=10, help="of the larger class; 0 for none")
     options = parser.parse_args()
+    if options.labs and min(options.sample, options.size - 1) < 1:
+        parser.error("stock nbgrader needs a sample, and one student before it")
     say(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SHUFFLELAB_ENGINES_HOME"] = f"{scratch}/engines"  # not the user's own servers

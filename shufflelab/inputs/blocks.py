@@ -107,7 +107,8 @@ def _chunks(path: Path) -> Iterator[tuple[bytes, bool, float | None]]:
             raise InputError(f"Cannot read {path}: {reason}.") from error
         if isinstance(error, EOFError) or "Truncated" in str(error):
             raise InputError(
-                f"{path} is a truncated {packing} file. Fetch or copy it again."
+                f"{path} is a truncated {packing} file, or has stray bytes at its end. "
+                "Fetch or copy it again."
             ) from error
         raise InputError(f"{path} is a damaged {packing} file: {error}.") from error
 

@@ -35,7 +35,7 @@ def measure(
     files: Mapping[str, Sequence[str]] | None = None,
     memory: bool = False,
 ) -> Measured:
-    """Run each job as a check does, and compare what they shuffle.
+    """Run each job on the checks' simulated cluster, and compare what they shuffle.
 
     `on` is a list of lines, or several by file name. A job may be given as `(job, files)` when it
     alone takes side files. With `memory`, reducers' memory is watched too.

@@ -503,8 +503,12 @@ class Job(MRJob):
         self.log = open(os.path.join(LOGS, str(os.getpid())), "w")
         self.log.write("never closed")
         logging.warning("heard")
+        multiprocessing.set_start_method("spawn")
         (helper := multiprocessing.Process(target=int)).start()
         helper.join()
+        assert helper.exitcode == 0
+        is_a_fork = "shufflelab.engines.mapreduce.forks" in sys.modules
+        assert is_a_fork == (sys.platform == "linux" and "ASKED" not in os.environ)
 
     def mapper(self, _, line):
         yield drawn_at_import.NUMBER, os.environ.get("ASKED")

@@ -151,6 +151,7 @@ REFUSED = {
     "is a damaged bzip2 file": bz2.compress(CLEAN) + b"?" + bz2.compress(CLEAN)[1:],
     r"is not .* seem to have semicolons between them, and must have `\|`": b"ann;1\nbo;2\n",
     "is a truncated gzip file": gzip.compress(CLEAN)[:-9],
+    "is .* has stray bytes at its end": gzip.compress(CLEAN) + b"\n",
     "is a damaged gzip file": gzip.compress(CLEAN)[:-8] + b"12345678",
 }
 

@@ -22,6 +22,7 @@ from shufflelab.errors import InputError, JobFailed
 from shufflelab.failures import Failure
 from solutions.shuffle import CombineWords, CountWords, split_words
 from tests.answers.lastfm import NoSeparator
+from tests.waiting import wait_for
 
 
 @pytest.fixture(autouse=True)
@@ -387,6 +388,20 @@ def test_measure_counts_what_crosses():
     figures = measure(CountWords, CombineWords, on=["a a b", "a"], mappers=2).figures
     assert "side file readings" not in figures["CountWords"]
     assert [cost["records shuffled"] for cost in figures.values()] == [4, 3]
+
+
+def test_measure_runs_tasks_at_once_and_reports_any_one_that_fails(tmp_path, capsys):
+    class Meeting(MRJob):
+        def mapper(self, _, line):
+            (tmp_path / line).touch()
+            wait_for(lambda: len(list(tmp_path.iterdir())) >= 4)
+            print(line)
+            yield line, 1 / int(line)
+
+    assert measure(Meeting, on=list("123456"), mappers=6).figures["Meeting"]["records mapped"] == 6
+    assert capsys.readouterr().out.split() == list("123456")
+    with pytest.raises(JobFailed, match=r"(?s)ZeroDivisionError.*had just read '0'"):
+        measure(Meeting, on=list("1203"))
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def run_script(
         if code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
             raise failure(str(CalledProcessError(code, " ".join(args))))
         return
-    status = 1
+    status = 0
     try:
         for number, stream in enumerate((stdin, stdout, stderr)):
             os.dup2(stream.fileno(), number)
@@ -38,9 +38,11 @@ def run_script(
         os.environ.update(variables)
         sys.argv, sys.path[:0] = args, [folder]
         multiprocessing.current_process().daemon = False  # or the job could start no process
-        runpy.run_path(args[0], run_name="__main__")
-        status = 0
-    except BaseException:
-        traceback.print_exc()
+        multiprocessing.set_start_method(None, force=True)
+        runpy.run_path(f"{folder}/{args[0]}", run_name="__main__")
+    except BaseException as error:
+        if not isinstance(error, SystemExit) or error.code:
+            status = 1
+            traceback.print_exc()
     finally:
         ctypes.pythonapi.Py_Exit(status)  # unlike `os._exit`, it runs the job's `atexit`

@@ -128,30 +128,31 @@ class InlineRunner(_HadoopShuffle, InlineMRJobRunner):
 class LocalRunner(_HadoopShuffle, LocalMRJobRunner):
     """A process for each task, as many at once as there are cores."""
 
-    _workers: ClassVar[Pool]
+    _workers: ClassVar[Pool | None] = None
 
     @classmethod
     def with_workers(cls) -> type[Self]:
         """Start the processes that tasks are forked from. Call this before the job is loaded."""
-        cls._workers = multiprocessing.get_context("fork").Pool()
+        if sys.platform == "linux":  # some of macOS's libraries crash in a fork
+            cls._workers = multiprocessing.get_context("fork").Pool()
         return cls
 
     @property
-    def _is_usual(self) -> bool:
-        """Whether the job's options leave the tasks' Python, and their number, to us."""
-        return not any(self._opts[name] for name in ("num_cores", "cmdenv"))
+    def _forking(self) -> Pool | None:
+        """The workers, unless the job's options say how many there are or how Python starts."""
+        return None if self._opts["num_cores"] or self._opts["cmdenv"] else self._workers
 
     def _run_multiple(self, funcs: Iterable[Work], num_processes: int | None = None) -> None:
-        if not self._is_usual:
+        if not self._forking:
             super()._run_multiple(funcs)
             return
-        for task in [self._workers.apply_async(_pickle_safe, [func]) for func in funcs]:
+        for task in [self._forking.apply_async(_pickle_safe, [func]) for func in funcs]:
             task.get()
 
     def _invoke_task_func(self, task_type: str, step_num: int, task_num: int) -> Any:
         program, *args = self._substep_args(step_num, task_type)
         script = self._working_dir_mgr.name("file", self._script_path)
-        if self._is_usual and [program, *args[:1]] == [sys.executable, script]:
+        if self._forking and [program, *args[:1]] == [sys.executable, script]:
             step = {"step_num": step_num, "num_steps": self._num_steps()}
             failure = partial(_TaskFailedException, **step, task_type=task_type, task_num=task_num)
             return partial(run_script, args, failure)
