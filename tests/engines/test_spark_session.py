@@ -62,6 +62,8 @@ def test_two_sessions_start_from_the_archive_and_are_quiet_private_and_tidy(tmp_
         me = psutil.Process()
         sockets = [each for p in [me, *me.children(True)] for each in p.net_connections()]
         print({s.laddr.ip.removeprefix("::ffff:") for s in sockets if s.status == "LISTEN"})
+        jvm = psutil.Process(lifecycle.engine().process.pid)
+        assert not [s for s in jvm.net_connections("unix") if ".java_pid" in s.laddr]
         print(spark.table("t").count())
     """
     processes = []

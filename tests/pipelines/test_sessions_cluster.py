@@ -3,6 +3,7 @@
 import os
 import signal
 from itertools import count
+from pathlib import Path
 from threading import Timer
 
 import pytest
@@ -82,7 +83,10 @@ def test_no_session_is_lost_and_no_answer_changes_as_each_node_is_killed(tmp_pat
         assert_answers(second)
         assert f"{node} stopped" in engines("status", "search")
 
+    socket = Path(f"/tmp/.java_pid{servers.status('search').pids[victim]}")
+    assert socket.exists()
     assert "not running" in engines("down", "search", "--node", victim[-1])
+    assert not socket.exists()
     assert sessions("longest", status=1).stdout == ""
     engines("down", "search")
     assert "3 nodes" in engines("up", "search")

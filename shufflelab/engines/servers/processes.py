@@ -72,6 +72,9 @@ def stop(pid: int, token: str, grace: float, saved: Callable[[], bool] = lambda:
     _wait(family[:1], grace, saved)
     kill(family, group=pid)
     _wait(family, 10)
+    # A killed Elasticsearch leaves this socket. Another user's would not start with the same id.
+    with contextlib.suppress(OSError):
+        Path(f"/tmp/.java_pid{pid}").unlink()
 
 
 def sweep(token: str) -> None:

@@ -193,7 +193,8 @@ class Settings:
         # The quick compiler alone gets a small code cache, which a long session would fill.
         quick = [*QUICK_START, "-XX:ReservedCodeCacheSize=192m"]
         # A kernel that shuts down would wait for Spark to tidy `folder`, which the kit deletes.
-        abrupt = ["-Xrs"] * self.embedded
+        # With the first option alone, Java would leave a socket in /tmp, named for its process id.
+        abrupt = ["-Xrs", "-XX:+DisableAttachMechanism"] * self.embedded
         return [*options, *quick, *abrupt, "-Xms256m"]
 
 
