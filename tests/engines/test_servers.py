@@ -151,13 +151,15 @@ def test_after_a_reboot_a_strangers_process_is_neither_believed_nor_ended(tiny):
             stranger.kill()
 
 
-def test_down_ends_what_a_crashed_server_had_started(tiny):
+def test_down_clears_what_a_crashed_server_left(tiny):
     server, child = family(servers.up("tiny"))
+    (jvms_socket := Path(f"/tmp/.java_pid{server.pid}")).touch()
     server.kill()
     wait_for(lambda: not servers.status("tiny").running)
     assert survivors([child])
     servers.down("tiny")
     assert survivors([child]) == []
+    assert not jvms_socket.exists()
 
 
 def test_a_mistaken_setting_does_not_get_in_the_way_of_down(tiny, monkeypatch):
@@ -182,7 +184,8 @@ java.io.IOException: wrapped
 \tat a.B.c(B.java:1)
 Caused by: java.nio.file.AccessDeniedException: /data
 \tat a.B.d(B.java:2)
-12:02 INFO shutting down"""
+12:02 INFO shutting down
+ERROR: Elasticsearch did not exit normally - check the logs"""
     started = []
 
     def failing(copy):

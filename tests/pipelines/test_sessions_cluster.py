@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from itertools import count
 from pathlib import Path
 from threading import Timer
@@ -13,6 +14,7 @@ from pipelines.sessions.drafts import Draft
 from shufflelab.cli import main
 from shufflelab.engines import servers
 from shufflelab.engines.search import connect
+from shufflelab.engines.servers import processes
 from tests import strangers
 from tests.engines.test_servers import family
 from tests.pipelines.sessions import answers, sessions, written
@@ -109,3 +111,24 @@ def test_no_session_is_lost_and_no_answer_changes_as_each_node_is_killed(tmp_pat
 )
 def test_what_cannot_be_done_is_refused_before_anything_starts(arguments, why):
     assert why in engines(*arguments, status=1)
+
+
+@pytest.mark.full
+@pytest.mark.skipif(sys.platform != "linux", reason="on macOS, each user has a folder for these")
+def test_a_node_starts_again_if_the_name_of_its_socket_is_taken(monkeypatch):
+    spawn, taken = processes.spawn, []
+
+    def spawn_and_take(*arguments):
+        child = spawn(*arguments)
+        if not taken:  # a folder, which the JVM cannot remove, just like another user's socket
+            taken.append(Path(f"/tmp/.java_pid{child.pid}"))
+            taken[0].mkdir()
+        return child
+
+    monkeypatch.setattr(processes, "spawn", spawn_and_take)
+    try:
+        running = servers.up("search")
+    finally:
+        taken[0].rmdir()
+    assert running.running
+    assert taken[0].name != f".java_pid{running.pids['node-1']}"

@@ -40,10 +40,15 @@ from shufflelab.system.progress import Report, to_stderr
 
 START_SECONDS = 300
 _ATTEMPTS = 3
+_COLLISIONS = ("Address already in use", "well-known file /tmp/.java_pid")
 
 
-class _PortTaken(EnvironmentProblem):
-    """Another program took a port between our choosing it and the server's binding it."""
+class _Collision(EnvironmentProblem):
+    """A failure that a start with other ports and another process id will not meet.
+
+    Another program took a port after we chose it. Or another user's JVM left a socket that is
+    named for this process id, and Elasticsearch needs that name.
+    """
 
 
 @dataclass
@@ -123,7 +128,7 @@ def up(name: str, *, report: Report = to_stderr, **options: int) -> Status:
                 break
             except BaseException as error:
                 _stop(server, grace=2)
-                if not isinstance(error, _PortTaken) or attempt == _ATTEMPTS:
+                if not isinstance(error, _Collision) or attempt == _ATTEMPTS:
                     raise
                 ports = {}
         return _own(server)
@@ -262,7 +267,7 @@ def _regroup(server: Server, options: dict[str, int], report: Report) -> bool:
     except BaseException as error:
         for name in record.pids.keys() - before.keys():
             processes.stop(record.pids[name], record.token, grace=2)
-        if isinstance(error, _PortTaken):
+        if isinstance(error, _Collision):
             return False
         raise
     return True
@@ -307,7 +312,7 @@ def _launch(server: Server, record: _Record, options: dict[str, int]) -> None:
             f"{server.name} was stopped, because it listened beyond loopback: {', '.join(exposed)}."
         )
     if ports[server.ports[0]] not in {port for _, port in listening}:
-        raise _PortTaken(f"{server.name} started, but it does not hold its port.")
+        raise _Collision(f"{server.name} started, but it does not hold its port.")
     record.ready, record.options = True, options
     record.save(server)
 
@@ -335,8 +340,8 @@ def _run(server: Server, process: Process, copy: Instance, record: _Record) -> N
 
 def _failure(server: Server, process: str, copy: Instance, what: str) -> EnvironmentProblem:
     log = copy.log(process)
-    kind = _PortTaken if copy.logged(process, "Address already in use") else EnvironmentProblem
-    return kind(
+    collided = any(copy.logged(process, sign) for sign in _COLLISIONS)
+    return (_Collision if collided else EnvironmentProblem)(
         f"{server.name} did not start: its {process} {what}.\n"
         f"  {processes.telling_line(log)}\nThe whole log: {log}"
     )

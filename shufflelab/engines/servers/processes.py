@@ -63,18 +63,18 @@ def alive(pid: int, token: str) -> bool:
 
 def stop(pid: int, token: str, grace: float, saved: Callable[[], bool] = lambda: False) -> None:
     """Ask a process to end. After `grace`, or once it has `saved`, kill it and all it started."""
-    if not alive(pid, token):
-        return
     family = tree(pid)
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, signal.SIGTERM)
-        os.killpg(pid, signal.SIGCONT)
-    _wait(family[:1], grace, saved)
-    kill(family, group=pid)
-    _wait(family, 10)
-    # A killed Elasticsearch leaves this socket. Another user's would not start with the same id.
-    with contextlib.suppress(OSError):
-        Path(f"/tmp/.java_pid{pid}").unlink()
+    if alive(pid, token):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGTERM)
+            os.killpg(pid, signal.SIGCONT)
+        _wait(family[:1], grace, saved)
+        kill(family, group=pid)
+        _wait(family, 10)
+    # A JVM that was killed, or that crashed, may leave this socket in the way of a later one.
+    if not any(map(_lives, family[:1])):
+        with contextlib.suppress(OSError):
+            Path(f"/tmp/.java_pid{pid}").unlink()
 
 
 def sweep(token: str) -> None:
@@ -97,6 +97,7 @@ def listeners(pid: int) -> set[tuple[str, int]]:
 def telling_line(log: Path) -> str:
     """The line of a log that best says why its process failed: the root cause, if it has one."""
     lines = without_notices(log.read_text(encoding="utf-8", errors="replace")).strip().splitlines()
+    lines = [line for line in lines if "did not exit normally" not in line]  # it gives no cause
     for pattern in (r"\b(FATAL|ERROR)\b|^Exception in|^Error\b", r"^[\w.]+(Exception|Error)\b"):
         for at in reversed(range(len(lines))):
             if re.search(pattern, lines[at]):
