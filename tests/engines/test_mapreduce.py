@@ -528,3 +528,16 @@ def test_a_local_task_behaves_as_a_new_python(asked, tmp_path, monkeypatch, capf
     assert list(result["value"]) == [asked] * 5
     assert [log.read_text() for log in logs.iterdir()] == ["never closed"] * 5
     assert capfd.readouterr().out.count("heard") == 5
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a device that is always full")
+def test_a_full_disk_fails_a_task_that_left_a_file_open():
+    job = cells("""
+class Job(MRJob):
+    def mapper(self, _, line):
+        self.log = open("/dev/full", "w")
+        yield line, self.log.write(line)
+""")["Job"]
+    with pytest.raises(JobFailed, match=r"(?s)writing to /dev/full.*No space left"):
+        run(job, ["a line"], "local")

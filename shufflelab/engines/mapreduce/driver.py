@@ -40,6 +40,8 @@ def main(folder: RunFolder) -> None:
 def _run(folder: RunFolder) -> None:
     plan = folder.read_plan()
     runner_class = _import_runner(plan.engine)
+    if plan.engine == "local":
+        runner_class.start_workers()  # now, so that tasks inherit neither our logging nor the job
     logging.basicConfig(level=logging.ERROR, format="%(message)s")
     job = task.load(str(folder.path), __name__)(["--no-conf", *plan.args])
     job._runner_class = lambda: runner_class
@@ -108,7 +110,7 @@ def _import_runner(engine: str) -> Any:
         from shufflelab.engines.mapreduce.spark_runner import SparkRunner
 
         return SparkRunner
-    return LocalRunner.with_workers() if engine == "local" else InlineRunner
+    return LocalRunner if engine == "local" else InlineRunner
 
 
 def _merge(steps: list[dict[str, dict[str, int]]]) -> dict[str, dict[str, int]]:

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from functools import partial
 from multiprocessing.pool import Pool
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar, Self
+from typing import Any, BinaryIO, ClassVar
 
 from mrjob.cat import is_compressed
 from mrjob.inline import InlineMRJobRunner
@@ -131,11 +131,10 @@ class LocalRunner(_HadoopShuffle, LocalMRJobRunner):
     _workers: ClassVar[Pool | None] = None
 
     @classmethod
-    def with_workers(cls) -> type[Self]:
-        """Start the processes that tasks are forked from. Call this before the job is loaded."""
+    def start_workers(cls) -> None:
+        """Start the processes that tasks are forked from."""
         if sys.platform == "linux":  # some of macOS's libraries crash in a fork
             cls._workers = multiprocessing.get_context("fork").Pool()
-        return cls
 
     @property
     def _forking(self) -> Pool | None:

@@ -73,15 +73,20 @@ def main(job: type["Watched"]) -> None:
             task.execute()
         finally:
             sys.stderr = sys.__stderr__  # a traceback is not something that the job printed
-            _flush_open_files()
+            _flush_open_files(job._folder)
 
 
-def _flush_open_files() -> None:
+def _flush_open_files(folder: RunFolder) -> None:
     """At exit, Python may drop what a job wrote to a file that it did not close."""
     for each in gc.get_objects():
-        if type(each) in (io.TextIOWrapper, io.BufferedWriter):
-            with suppress(OSError, ValueError):
+        if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            try:
                 each.flush()
+            except (ValueError, BrokenPipeError):
+                continue  # it is closed, or its reader has ended
+            except OSError as error:
+                record_failure(folder, error, f"a task was writing to {each.name}")
+                raise
 
 
 class Watched(MRJob):
