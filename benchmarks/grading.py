@@ -134,14 +134,14 @@ def main() -> None:
     parser.add_argument("--scaling-lab", default="shuffle")
     parser.add_argument("--factor", type=int, default=10, help="of the larger class; 0 for none")
     options = parser.parse_args()
-    if options.labs and min(options.sample, options.size - 1) < 1:
+    sample = min(options.sample, options.size - 1)
+    if options.labs and sample < 1:
         parser.error("stock nbgrader needs a sample, and one student before it")
     say(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SHUFFLELAB_ENGINES_HOME"] = f"{scratch}/engines"  # not the user's own servers
         if options.labs:
             chosen = list(map(labs.load, options.labs))
-            sample = min(options.sample, options.size - 1)
             against_stock(Path(scratch), chosen, options.size, sample)
         if options.factor > 1:
             scaling(Path(scratch), labs.load(options.scaling_lab), options.size, options.factor)

@@ -17,9 +17,10 @@ def run_in_harness(
     summarise: Callable[[JobRun], T],
     *,
     most_lines: int,
-    **how: bool,
+    watch_memory: bool = False,
+    costs_only: bool = False,
 ) -> T:
-    """Show what the job printed, and raise if it failed. `how` is for `drive`."""
+    """Show what the job printed, and raise if it failed. The last two are as for `drive`."""
     tables = given.tables.values()
     if not all(isinstance(table, list | tuple) for table in tables) or not all(
         isinstance(line, str) for line in given.lines
@@ -32,7 +33,9 @@ def run_in_harness(
         )
     if min(conditions.mappers, conditions.reducers) < 1 or not 0 <= conditions.combiner_runs <= 2:
         raise InputError("A job needs a mapper and a reducer, and a combiner runs 0, 1 or 2 times.")
-    done = drive(job, given, conditions, summarise, **how)
+    done = drive(
+        job, given, conditions, summarise, watch_memory=watch_memory, costs_only=costs_only
+    )
     print(done.printed, end="")
     if failure := done.failure:
         raise JobFailed("\n".join(filter(None, [failure.message, failure.during, failure.where()])))

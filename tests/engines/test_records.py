@@ -39,10 +39,15 @@ def test_json_is_written_and_read_as_mrjob_does(pairs):
     assert is_unusual or repr(together) == expected
 
 
-@pytest.mark.parametrize("text", [str(10**30), str(-(2**63) - 1), "-0", "-0.0", "1e999", "5e-324"])
-def test_an_extreme_number_is_read_as_mrjob_does(text):
-    line = f"{text}\t[{text}]".encode()
-    assert repr(QuickJSON().read(line)) == repr(StandardJSONProtocol().read(line))
+@pytest.mark.parametrize(
+    "text",
+    [str(10**30), str(-(2**63) - 1), "-0", "-0.0", "1e999", "5e-324", "NaN", r'"\ud800"', " 1 "],
+)
+def test_unusual_json_is_read_as_mrjob_does(text):
+    line = f"{text}\t{text}".encode()
+    expected = StandardJSONProtocol().read(line)
+    assert repr(QuickJSON().read(line)) == repr(expected)
+    assert repr(QuickJSON().read_all([line])) in (repr([expected]), "None")
 
 
 @pytest.mark.parametrize("odd", [{1}, b"a", {(1,): 2}, ENDLESS, IntEnum("Size", "small").small])
@@ -52,7 +57,7 @@ def test_an_odd_value_is_written_or_refused_as_mrjob_does(odd):
 
 
 @pytest.mark.parametrize(
-    "line", [b"", b"1", b"1\t", b"1\t2\t3", b"a\t1", b'1\t"a', b"1\t[1,]", b'1\t"\xff"']
+    "line", [b"", b"1", b"1\t", b"1\t2\t3", b"a\t1", b'1\t"a', b"1\t[1,]", b'1\t"\xff"', b"1\t\xff"]
 )
 def test_an_odd_line_is_read_or_refused_as_mrjob_does(line):
     assert outcome(QuickJSON().read, line) == outcome(StandardJSONProtocol().read, line)
