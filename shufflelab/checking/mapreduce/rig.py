@@ -54,7 +54,10 @@ def in_a_rig(
     job_class: Any, given: JobInput, conditions: Conditions, work: Callable[["Rig"], T]
 ) -> Guarded[T]:
     """Do some work with a job. Even its constructor runs in a fork."""
-    from mrjob.job import MRJob  # imported before the fork, so that it is imported only once
+    # These are imported before the fork, so that they are imported only once.
+    from mrjob.job import MRJob
+
+    import shufflelab.engines.mapreduce.quick_json  # noqa: F401
 
     def attempt() -> Any:
         if not (isinstance(job_class, type) and issubclass(job_class, MRJob)):

@@ -90,7 +90,9 @@ class Task:
             return TaskOutput(lines=output.read().split(b"\n")[:-1], memory_growth=growth)
 
     def _run(self, job: Any, role: str, lines: Iterable[bytes]) -> Iterator[bytes]:
-        read, write = job.pick_protocols(self.step, role)
+        from shufflelab.engines.mapreduce.quick_json import quickened  # which imports mrjob
+
+        read, write = map(quickened, job.pick_protocols(self.step, role))
         method = {"mapper": "map_pairs", "combiner": "combine_pairs", "reducer": "reduce_pairs"}
         self._role, self._line = role, None
 

@@ -69,6 +69,7 @@ class QuickJSON(StandardJSONProtocol):
             return super()._loads(value)
 
 
-def quickened(protocol: Any) -> Any:
-    """A protocol that does just what this one does."""
-    return QuickJSON() if type(protocol) is StandardJSONProtocol else protocol
+def quickened(method: Any) -> Any:
+    """A protocol's `read` or `write`, or a quicker one that does just the same."""
+    is_default = type(getattr(method, "__self__", None)) is StandardJSONProtocol
+    return getattr(QuickJSON(), method.__name__) if is_default else method

@@ -8,10 +8,16 @@ from typing import Any
 
 from mrjob.spark.runner import SparkMRJobRunner
 
-from shufflelab.engines.java import java_environment, java_home, spark_home
+from shufflelab.engines.java import JVM, QUICK_START, java_environment, java_home, spark_home
 from shufflelab.engines.mapreduce.parcel import RunFolder, RunPlan
 from shufflelab.engines.spark import archive, launch
-from shufflelab.engines.spark.settings import LOOPBACK, LOOPBACK_VARIABLES, OWNER_ONLY, quoted
+from shufflelab.engines.spark.settings import (
+    DAEMON,
+    LOOPBACK,
+    LOOPBACK_VARIABLES,
+    OWNER_ONLY,
+    quoted,
+)
 from shufflelab.errors import EnvironmentProblem
 
 _LARGE_INPUT = 64 * 2**20
@@ -24,16 +30,20 @@ class SparkRunner(SparkMRJobRunner):
         home = spark_home()
         java = [f"-Djava.io.tmpdir={folder.temporary}", "-XX:-UsePerfData", *archive.java_options()]
         if sum(Path(path).stat().st_size for path in plan.inputs) < _LARGE_INPUT:
-            java += ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+            java += QUICK_START
         settings = {
             "spark.ui.enabled": "false",
             "spark.log.level": "ERROR",
             "spark.driver.extraJavaOptions": quoted(java),
             "spark.driver.extraClassPath": archive.class_path(),
         }
-        self._environment = {"JAVA_HOME": str(java_home()), "SPARK_HOME": str(home)}
+        self._environment = {
+            "JAVA_HOME": str(java_home()),
+            "SPARK_HOME": str(home),
+            "SPARK_LAUNCHER_OPTS": " ".join(JVM),
+        }
         if (plan.master or "local").startswith("local"):
-            settings |= LOOPBACK | OWNER_ONLY | {"spark.hadoop.fs.defaultFS": "file:///"}
+            settings |= LOOPBACK | OWNER_ONLY | DAEMON | {"spark.hadoop.fs.defaultFS": "file:///"}
             self._environment |= LOOPBACK_VARIABLES | {
                 "SPARK_LOCAL_DIRS": str(folder.temporary),
                 "SPARK_CONF_DIR": str(folder.temporary),
@@ -79,6 +89,7 @@ class SparkRunner(SparkMRJobRunner):
         script = Path(self._get_local_tmp_dir(), "shufflelab_harness.py")
         script.write_text(
             f"open({str(self._started)!a}, 'w').close()\n"
+            "from shufflelab.engines.spark import daemon\ndaemon.use_installed_pyspark()\n"
             "from shufflelab.engines.mapreduce.harness import main\nmain()\n"
         )
         return str(script)

@@ -52,6 +52,7 @@ if __name__ == "__main__":
 
 def load(path: str, module: str) -> type["Watched"]:
     """The job packed in the run folder at `path`, as the class `Job` of the launcher `module`."""
+    gc.freeze()  # so that a task's end does not walk through the libraries
     folder = RunFolder(path)
     if not os.access(folder.plan, os.R_OK):  # on a cluster's node, where Hadoop put a copy
         folder = RunFolder(Path.cwd())
@@ -123,11 +124,8 @@ class Watched(MRJob):
 
         return read_lines, self._meter.writer(self.stdout.write)
 
-    def _pick_protocol_instances(self, step_num: int, step_type: str) -> tuple[Any, ...]:
-        return tuple(map(quickened, super()._pick_protocol_instances(step_num, step_type)))
-
     def pick_protocols(self, step_num: int, step_type: str) -> tuple[Any, Any]:
-        self._meter = Meter(*super().pick_protocols(step_num, step_type))
+        self._meter = Meter(*map(quickened, super().pick_protocols(step_num, step_type)))
         return self._meter.read, self._meter.writer()
 
     def map_pairs(self, pairs: Iterable[Pair], step_num: int = 0) -> Iterator[Pair]:

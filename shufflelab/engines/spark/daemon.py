@@ -6,12 +6,21 @@ task makes Python read their directories again, which takes longer than a small 
 
 import gc
 import os
+import re
 import sys
 from typing import Any
 
-if __name__ == "__main__":
-    sys.path[:] = [entry for entry in sys.path if not entry.endswith((".zip", ".jar"))]
+_SPARKS_OWN = re.compile(r"/(pyspark\.zip|py4j-[^/]*\.zip|spark-core[^/]*\.jar)$")
+
+
+def use_installed_pyspark() -> None:
+    """Call this before pyspark is imported, in a Python that Spark started."""
+    sys.path[:] = [entry for entry in sys.path if not _SPARKS_OWN.search(entry)]
     sys.path_importer_cache.clear()
+
+
+if __name__ == "__main__":
+    use_installed_pyspark()
 
     from pyspark import daemon
 

@@ -13,6 +13,7 @@ SMALL_PARTITIONS = 4
 METASTORE = "metastore_db"
 LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 LOOPBACK_VARIABLES = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}
+DAEMON = {"spark.python.daemon.module": "shufflelab.engines.spark.daemon"}
 OWNER_ONLY = {"spark.authenticate": "true"}
 """With no cluster, Spark makes up a secret for its ports. Python's ports always have their own."""
 _LONGEST_SOCKET_FOLDER = 58  # a socket's path may have 103 bytes, and Spark's names take 43
@@ -124,12 +125,8 @@ class Settings:
         if self.jars:
             conf["spark.jars"] = ",".join(jar.as_uri() for jar in self.jars)
         if self.on_this_machine:
-            conf |= LOOPBACK | {
-                "spark.executorEnv.PYTHONPATH": os.pathsep.join(
-                    str(Path(entry).absolute()) for entry in sys.path
-                ),
-                "spark.python.daemon.module": "shufflelab.engines.spark.daemon",
-            }
+            imports = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+            conf |= LOOPBACK | DAEMON | {"spark.executorEnv.PYTHONPATH": imports}
         if self.embedded:
             conf |= OWNER_ONLY
         if self.embedded and len(os.fsencode(self.folder)) <= _LONGEST_SOCKET_FOLDER:

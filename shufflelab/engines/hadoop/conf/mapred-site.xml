@@ -8,7 +8,7 @@
   <property><name>mapreduce.reduce.shuffle.input.buffer.percent</name><value>0.1</value></property>
   <!-- The default is one folder in /tmp for every user of the machine. -->
   <property><name>mapreduce.jobtracker.staging.root.dir</name><value>${hadoop.tmp.dir}/staging</value></property>
-  <property><name>mapreduce.client.completion.pollinterval</name><value>100</value></property>
-  <property><name>mapreduce.client.progressmonitor.pollinterval</name><value>100</value></property>
+  <property><name>mapreduce.client.completion.pollinterval</name><value>20</value></property>
+  <property><name>mapreduce.client.progressmonitor.pollinterval</name><value>20</value></property>
   <property><name>mapreduce.job.counters.max</name><value>2000</value></property>
 </configuration>
