@@ -19,6 +19,7 @@ from mrjob.step import MRStep
 from nbclient import NotebookClient
 
 from shufflelab import run
+from shufflelab.engines.java import spark_home
 from shufflelab.engines.mapreduce.parcel import RunFolder, RunPlan
 from shufflelab.engines.mapreduce.spark_runner import SparkRunner
 from shufflelab.errors import InputError, JobFailed
@@ -336,6 +337,16 @@ def test_mrjobs_spark_runner_would_skip_a_later_step_and_ours_does_not(tmp_path)
     assert steps_run(stock) == []
     ours = SparkRunner(RunPlan("mrjob-spark", [], [], 2), RunFolder(tmp_path), **options)
     assert [step["jobconf"] for step in steps_run(ours)] == [{"a": "b"}]
+
+
+@pytest.mark.slow
+def test_a_task_on_spark_has_the_installed_pyspark():
+    job = cells("""
+class Job(MRJob):
+    def mapper(self, _, line):
+        yield line, sys.modules["pyspark"].__file__
+""")["Job"]
+    assert list(run(job, ["a"], "mrjob-spark")["value"]) == [str(spark_home() / "__init__.py")]
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mrjob.protocol import StandardJSONProtocol
 
-from shufflelab.engines.mapreduce.quick_json import QuickJSON
+from shufflelab.engines.mapreduce.quick_json import QuickJSON, quickened
 from shufflelab.engines.mapreduce.shuffle import Shuffle
 
 TEXT = st.text(st.characters(), max_size=5)
@@ -63,6 +63,18 @@ def test_an_odd_line_is_read_or_refused_as_mrjob_does(line):
     assert outcome(QuickJSON().read, line) == outcome(StandardJSONProtocol().read, line)
     for lines in ([line], [b"1\t2", line], [line, b"1\t2"], [line, b"3"]):
         assert QuickJSON().read_all(lines) is None
+
+
+def test_only_the_default_protocol_is_replaced():
+    class Own(StandardJSONProtocol):
+        pass
+
+    for kept in (Own().read, Own().write, repr, lambda line: (None, line)):
+        assert quickened(kept) is kept
+    stock = StandardJSONProtocol()
+    read, write = map(quickened, (stock.read, stock.write))
+    assert type(read.__self__) is type(write.__self__) is QuickJSON
+    assert read(write("a", [1])) == ("a", [1])
 
 
 def test_a_repeated_line_gives_a_value_of_its_own_and_the_same_key():

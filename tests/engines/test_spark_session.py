@@ -7,6 +7,7 @@ import textwrap
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from zipfile import ZipFile
 
 import pyspark
 import pytest
@@ -168,3 +169,15 @@ def test_the_same_code_runs_on_a_cluster(cluster, tmp_path):
     """
     process = start(code, tmp_path, SHUFFLELAB_SPARK_MASTER=cluster)
     assert finish(process) == [cluster, "2", "5 20"]
+
+
+def test_a_worker_imports_from_the_users_zip_file_and_not_from_sparks(tmp_path):
+    with ZipFile(tmp_path / "own.zip", "w") as own:
+        own.writestr("zipped.py", "")
+    code = f"""
+        import sys
+        sys.path.append({str(tmp_path / "own.zip")!r})
+        modules = session().sparkContext.parallelize(["zipped", "pyspark"], 1)
+        print(*modules.map(lambda name: __import__(name).__file__).collect(), sep="\\n")
+    """
+    assert finish(start(code, tmp_path)) == [f"{tmp_path}/own.zip/zipped.py", pyspark.__file__]
