@@ -34,7 +34,7 @@ def load(name: str) -> LoadedLab:
     if re.fullmatch(drawn.PACKED, name):
         return drawn.DrawnLab.holding(drawn.Paper.unpack(name))
     short = short_name(name)
-    if not (parts := tuple(Part(shelf, short) for shelf in SHELVES if short in shelf.names())):
+    if not (parts := tuple(Part(shelf, short) for shelf in SHELVES if shelf.has(short))):
         known = ", ".join(each.assignment for each in every())
         raise InputError(f"There is no lab named {name!r}. The labs are {known}.")
     return _load(parts)

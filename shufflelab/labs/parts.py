@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 import json
-import pkgutil
 import re
 import sys
 import traceback
@@ -40,12 +39,12 @@ class Shelf:
 
     def names(self) -> list[str]:
         """The short name of each lab that is here. No lab is imported."""
-        above, _, below = self.public.partition("/{}")
-        if below:
-            found = [file.parent.name for file in locate(above).glob(f"*{below}.py")]
-        else:
-            found = [module.name for module in pkgutil.iter_modules([str(locate(above))])]
-        return sorted(filter(NAME.fullmatch, found))
+        entries = locate(self.public.partition("/{}")[0]).glob("*")
+        return sorted(filter(self.has, {entry.stem for entry in entries}))
+
+    def has(self, name: str) -> bool:
+        """Whether the lab with this short name is here."""
+        return bool(NAME.fullmatch(name)) and _is_module(self.public.replace("{}", name))
 
 
 KIT = Shelf(
@@ -87,14 +86,13 @@ class Part:
     def module(self, side: Side) -> ModuleType | None:
         """One of its modules, if it has that one."""
         place = getattr(self.shelf, side).replace("{}", self.name)
-        file = locate(f"{place}.py")
-        if not file.is_file() and not locate(f"{place}/__init__.py").is_file():
+        if not _is_module(place):
             return None
         # Bytecode is dated to the second, so after a quick edit Python could load the old code.
         before = sys.dont_write_bytecode
         sys.dont_write_bytecode |= self.shelf is OWN
         try:
-            with blaming(file):
+            with blaming(locate(f"{place}.py")):
                 return importlib.import_module(place.replace("/", "."))
         finally:
             sys.dont_write_bytecode = before
@@ -114,6 +112,10 @@ def locate(place: str) -> Path:
     spec = importlib.util.find_spec(package)
     homes = list(spec.submodule_search_locations or ()) if spec else []
     return Path(homes[0] if homes else Path(__file__, package), rest)
+
+
+def _is_module(place: str) -> bool:
+    return any(locate(place + end).is_file() for end in (".py", "/__init__.py"))
 
 
 @contextmanager
