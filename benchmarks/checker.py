@@ -43,6 +43,7 @@ def cost(lab: str, id: str, name: str, sort: str) -> tuple[float, ...]:
     with redirect_stdout(io.StringIO()):
         verdict = shufflelab.check(id, answer)
     spent = time.perf_counter() - before
+    time.sleep(0.02)  # the last fork ends after the verdict is shown
     if verdict.full_marks != (sort == "right"):
         raise SystemExit(f"A {sort} answer got this verdict: {verdict!r}")
     return spent, max(0, spent - (own_seconds() - own))

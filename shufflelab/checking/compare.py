@@ -150,6 +150,8 @@ class Rows(Result):
 
 def same(expected: Any, actual: Any, tolerance: float = TOLERANCE) -> bool:
     """Equality of plain values, with a tolerance wherever a float is expected."""
+    if expected == actual:
+        return True
     if isinstance(expected, float) and isinstance(actual, int | float):
         return abs(actual) < 1e300 and math.isclose(
             expected, actual, rel_tol=tolerance, abs_tol=tolerance
@@ -162,14 +164,18 @@ def same(expected: Any, actual: Any, tolerance: float = TOLERANCE) -> bool:
         return expected.keys() == actual.keys() and all(
             same(item, actual[key], tolerance) for key, item in expected.items()
         )
-    return bool(expected == actual)
+    return False
 
 
 def unmatched(
     expected: list[Any], actual: list[Any], tolerance: float = TOLERANCE
 ) -> tuple[list[Any], list[Any]]:
     """The rows that only `expected` has, and those that only `actual` has, repeats counted."""
+    if expected == actual:
+        return [], []
     wanted, given = Counter(map(order, expected)), Counter(map(order, actual))
+    if wanted == given:
+        return [], []
     rows = {order(row): row for row in (*actual, *expected)}
     missing = [rows[key] for key in sorted((wanted - given).elements())]
     extra = [rows[key] for key in sorted((given - wanted).elements())]

@@ -13,6 +13,7 @@ import resource
 import select
 import signal
 import sys
+import threading
 import time
 import traceback
 import warnings
@@ -42,6 +43,8 @@ _KEPT_OUTPUT = 4000
 _inside_guard = False
 _waiting = False
 """Whether this process is waiting for a fork of its own."""
+_reapers: list[threading.Thread] = []
+"""Each waits for a killed fork, whose memory takes as long to free as a small check takes."""
 instead: "Callable[[Callable[[], Any], object], Guarded[Any]] | None" = None
 """In a fork that `reuse` made, what `guarded` does in place of forking again."""
 
@@ -105,7 +108,7 @@ class Fork(Generic[T]):
     ) -> None:
         self._replies, reply = os.pipe()
         request, self._requests = os.pipe()
-        self._ended: tuple[int, float] | None = None
+        self._is_killed = False
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", DeprecationWarning)  # a kernel has threads
@@ -118,6 +121,8 @@ class Fork(Generic[T]):
             _close(self._replies, self._requests)
             _child(serve, request, reply, (cpu_seconds, wall_seconds), seed, during)
         _close(request, reply)
+        while _reapers:  # so that no earlier fork still holds a lock or a port
+            _reapers.pop().join()
 
     def ask(self, request: object) -> Guarded[T]:
         """The reply to one request. After a failure, ask no more."""
@@ -145,22 +150,32 @@ class Fork(Generic[T]):
         if reply:
             result: Guarded[T] = pickle.loads(reply)
             return result
-        code, seconds = self.close()
-        if reply is None or seconds >= CPU_SECONDS:
+        self._kill()
+        _, status, usage = os.wait4(self._pid, 0)
+        if reply is None or usage.ru_utime + usage.ru_stime >= CPU_SECONDS:
             late = "It was still running at the time limit."
             return _failed(Failure(kind="too slow", message=late))
+        code = os.waitstatus_to_exitcode(status)
         how = f"with exit code {code}" if code >= 0 else f"by signal {-code}"
         return _failed(Failure(kind="crashed", message=f"The process was ended {how}."))
 
-    def close(self) -> tuple[int, float]:
-        """End it and all that it started. Gives its exit code and its processor time."""
-        if self._ended is None:
-            _close(self._replies, self._requests)
-            kill(group=None if _inside_guard else self._pid)
-            os.kill(self._pid, signal.SIGKILL)
-            _, status, usage = os.wait4(self._pid, 0)
-            self._ended = os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
-        return self._ended
+    def close(self) -> None:
+        """End it and all that it started."""
+        if self._is_killed:
+            return
+        self._kill()
+        if _inside_guard:  # where a thread's memory would count against the answer
+            os.waitpid(self._pid, 0)
+        else:
+            reaper = threading.Thread(target=os.waitpid, args=(self._pid, 0), daemon=True)
+            reaper.start()
+            _reapers.append(reaper)
+
+    def _kill(self) -> None:
+        self._is_killed = True
+        _close(self._replies, self._requests)
+        kill(group=None if _inside_guard else self._pid)
+        os.kill(self._pid, signal.SIGKILL)
 
 
 def _close(*pipes: int) -> None:

@@ -107,12 +107,13 @@ def assess(exercise: Exercise, cases: Iterable[Case], run: Runner) -> Verdict:
     if runs.fault:
         return _failed(runs.fault, cases[: runs.passed], cases[runs.passed + 1 :])
     verdict = _right(exercise, runs)
-    shown = [each for each in runs.spent if each.over or each.budget.steps or not runs.over]
+    is_over = bool(runs.over)
+    shown = [each for each in runs.spent if each.over or each.budget.steps or not is_over]
     if shown and not runs.interference:
         several = len({each.case.name for each in runs.spent}) > 1
         for budget in exercise.budgets:
             own = [each for each in shown if each.budget is budget and each.used != 0]
-            first = own[: 1 if runs.over else _SHOWN_COSTS]
+            first = own[: 1 if is_over else _SHOWN_COSTS]
             verdict.details += [_spending(each, name_case=several) for each in first]
         with suppress(Exception):  # if the extras are forged, only the picture is lost
             verdict.details += exercise.kind.explain(shown[0].outcome)

@@ -79,6 +79,10 @@ class Kind(ABC):
     def run(self, answer: Any, trial: Trial) -> Outcome:
         """Run the answer within limits. Whatever the answer does wrong is a `failure`."""
 
+    def preload(self) -> None:
+        """Load what `run` needs, before a process that it may reuse is forked."""
+        return
+
     def can_reuse(self, trial: Trial) -> bool:
         """Whether `run` may use a process that has run other trials and shows no trace of them."""
         return False

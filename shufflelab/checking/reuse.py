@@ -34,7 +34,9 @@ class Reuse:
     def run(self, trial: Trial) -> Outcome:
         """What the kind's `run` gives."""
         if not self._has_given_up and self._kind.can_reuse(trial):
-            self._fork = self._fork or Fork(self._serve, _SECONDS, _SECONDS)
+            if not self._fork:
+                self._kind.preload()
+                self._fork = Fork(self._serve, _SECONDS, _SECONDS)
             with suppress(pickle.PicklingError, AttributeError, TypeError):  # of the trial
                 done = self._fork.ask(trial)
                 if not (done.failure or done.value.failure):
@@ -64,11 +66,13 @@ class Reuse:
 
 @contextmanager
 def _surroundings_kept() -> Iterator[None]:
-    variables, scratch = dict(os.environ), tempfile.tempdir
+    # Copying `os.environb` itself takes as long as a small task does.
+    current: dict[bytes, bytes] = os.environb._data  # type: ignore[attr-defined]
+    variables, scratch = dict(current), tempfile.tempdir
     with chdir("."):
         yield
     tempfile.tempdir = scratch
-    for name, _ in dict(os.environ).items() ^ variables.items():
-        os.environ.pop(name, None)
+    for name, _ in current.items() ^ variables.items():
+        os.environb.pop(name, None)
         if name in variables:
-            os.environ[name] = variables[name]
+            os.environb[name] = variables[name]

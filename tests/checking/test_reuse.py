@@ -3,16 +3,19 @@
 import os
 import sys
 from contextlib import closing
+from functools import partial
 from textwrap import indent
 
 import psutil
 import pytest
 
 from shufflelab.checking import Call
+from shufflelab.checking.guard import guarded
 from shufflelab.checking.kind import Trial
-from shufflelab.checking.mapreduce import JobInput, MapReduce
+from shufflelab.checking.mapreduce import JobInput, MapReduce, rig
 from shufflelab.checking.mapreduce.conditions import Conditions
 from shufflelab.checking.reuse import Reuse
+from tests.waiting import wait_for
 
 # Each defines `count`, which gives 1 when a process calls it for the first time.
 COUNTERS = {
@@ -106,7 +109,21 @@ def test_an_answer_that_keeps_nothing_has_one_process_which_ends_with_the_check(
     above = "import os, re\nWORD = re.compile('a')\nNAMES = {'a': [1]}"
     [pid] = {*in_three_tasks("def mapper(s, _, n): yield n, WORD and NAMES and os.getpid()", above)}
     assert pid != os.getpid()
-    assert not psutil.pid_exists(pid)
+    wait_for(lambda: not psutil.pid_exists(pid))
+
+
+def test_a_fork_starts_work_only_when_the_one_before_it_has_ended():
+    def large():
+        large.memory = b"x" * 2**28  # which takes a while to free
+        return os.getpid()
+
+    assert not guarded(partial(psutil.pid_exists, guarded(large).value)).value
+
+
+def test_what_every_job_needs_is_made_before_the_fork():
+    rig._mrjobs_attributes.cache_clear()
+    in_three_tasks("def mapper(self, _, line): yield line, 1")
+    assert rig._mrjobs_attributes.cache_info().currsize == 1
 
 
 def test_a_slow_answer_has_its_whole_time_and_a_failure_is_its_own():

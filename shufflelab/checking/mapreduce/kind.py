@@ -12,7 +12,7 @@ from shufflelab.checking.kind import Diagnosis, Kind, Trial, settled
 from shufflelab.checking.mapreduce.conditions import Conditions, JobInput
 from shufflelab.checking.mapreduce.diagnose import NEVER_CALLED, remarks, suspects
 from shufflelab.checking.mapreduce.driver import JobRun, drive, run_steps
-from shufflelab.checking.mapreduce.rig import TaskFailed, in_a_rig
+from shufflelab.checking.mapreduce.rig import TaskFailed, in_a_rig, prepare_forks
 from shufflelab.checking.mapreduce.rooms import Request, Rooms
 from shufflelab.checking.outcome import Outcome
 from shufflelab.checking.plain import plain
@@ -108,6 +108,9 @@ class MapReduce(Kind):
         outcome = Outcome(failure=done.failure) if done.failure else done.value
         outcome.printed = done.printed
         return outcome
+
+    def preload(self) -> None:
+        prepare_forks()
 
     def can_reuse(self, trial: Trial) -> bool:
         """Memory is watched in a new process, since a library's caches fill only once."""

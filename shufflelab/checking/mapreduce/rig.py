@@ -50,14 +50,20 @@ class TaskFailed(Exception):
         self.failure = failure
 
 
+def prepare_forks() -> None:
+    """Do once what each fork with a job in it would otherwise do for itself."""
+    import shufflelab.engines.mapreduce.quick_json  # noqa: F401
+
+    _mrjobs_attributes()
+
+
 def in_a_rig(
     job_class: Any, given: JobInput, conditions: Conditions, work: Callable[["Rig"], T]
 ) -> Guarded[T]:
     """Do some work with a job. Even its constructor runs in a fork."""
-    # These are imported before the fork, so that they are imported only once.
     from mrjob.job import MRJob
 
-    import shufflelab.engines.mapreduce.quick_json  # noqa: F401
+    prepare_forks()
 
     def attempt() -> Any:
         if not (isinstance(job_class, type) and issubclass(job_class, MRJob)):
@@ -91,8 +97,12 @@ def _upload(entry: str) -> tuple[str, Path]:
     return name or path.name, path
 
 
-def _is_the_jobs(method: Any) -> bool:
-    return inspect.isfunction(method) and not str(method.__module__).startswith("mrjob.")
+@cache
+def _own_methods(job_class: Any) -> list[Any]:
+    """Those that are not mrjob's. Only a fork calls this."""
+    members = (it for kind in job_class.__mro__ for it in vars(kind).values())
+    methods = filter(inspect.isfunction, members)
+    return [each for each in methods if not str(each.__module__).startswith("mrjob.")]
 
 
 @cache
@@ -230,8 +240,7 @@ class Rig:
             return
 
         def in_a_process(folder: str) -> TaskOutput:
-            methods = (it for kind in type(self._job).__mro__ for it in vars(kind).values())
-            with_own_hash(crc32(seed.encode()), *filter(_is_the_jobs, methods))
+            with_own_hash(crc32(seed.encode()), *_own_methods(self._job.__class__))
             opened: list[Any] = []
 
             def hear(event: str, about: tuple[Any, ...]) -> None:
