@@ -44,7 +44,7 @@ _inside_guard = False
 _waiting = False
 """Whether this process is waiting for a fork of its own."""
 _reapers: list[threading.Thread] = []
-"""Each waits for a killed fork, whose memory takes as long to free as a small check takes."""
+"""Threads that wait for killed forks, so that a verdict does not wait for memory to be freed."""
 instead: "Callable[[Callable[[], Any], object], Guarded[Any]] | None" = None
 """In a fork that `reuse` made, what `guarded` does in place of forking again."""
 
@@ -121,8 +121,6 @@ class Fork(Generic[T]):
             _close(self._replies, self._requests)
             _child(serve, request, reply, (cpu_seconds, wall_seconds), seed, during)
         _close(request, reply)
-        while _reapers:  # so that no earlier fork still holds a lock or a port
-            _reapers.pop().join()
 
     def ask(self, request: object) -> Guarded[T]:
         """The reply to one request. After a failure, ask no more."""
@@ -130,6 +128,8 @@ class Fork(Generic[T]):
         return self.reply()
 
     def send(self, request: object) -> None:
+        while _reapers:  # so that no killed fork still holds a lock or a port
+            _reapers.pop().join()
         with suppress(BrokenPipeError):
             _write(self._requests, request)
 
@@ -164,12 +164,13 @@ class Fork(Generic[T]):
         if self._is_killed:
             return
         self._kill()
-        if _inside_guard:  # where a thread's memory would count against the answer
-            os.waitpid(self._pid, 0)
-        else:
+        if not _inside_guard:  # there, a thread's memory would count against the answer
             reaper = threading.Thread(target=os.waitpid, args=(self._pid, 0), daemon=True)
-            reaper.start()
-            _reapers.append(reaper)
+            with suppress(RuntimeError):  # if no thread can be started
+                reaper.start()
+                _reapers.append(reaper)
+                return
+        os.waitpid(self._pid, 0)
 
     def _kill(self) -> None:
         self._is_killed = True

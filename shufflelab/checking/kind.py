@@ -80,7 +80,7 @@ class Kind(ABC):
         """Run the answer within limits. Whatever the answer does wrong is a `failure`."""
 
     def preload(self) -> None:
-        """Load what `run` needs, before a process that it may reuse is forked."""
+        """Load what `run` needs before the fork, so that it is loaded only once."""
         return
 
     def can_reuse(self, trial: Trial) -> bool:

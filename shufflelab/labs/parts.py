@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import json
+import os
 import re
 import sys
 import traceback
@@ -115,7 +116,8 @@ def locate(place: str) -> Path:
 
 
 def _is_module(place: str) -> bool:
-    return any(locate(place + end).is_file() for end in (".py", "/__init__.py"))
+    # `Path.is_file` would raise for a name that is too long, or a folder that cannot be entered.
+    return any(map(os.path.isfile, (locate(f"{place}.py"), locate(f"{place}/__init__.py"))))
 
 
 @contextmanager

@@ -20,7 +20,7 @@ def run_in_harness(
     watch_memory: bool = False,
     costs_only: bool = False,
 ) -> T:
-    """Show what the job printed, and raise if it failed. The last two are as for `drive`."""
+    """Show what the job printed, and raise if it failed. `drive` explains the two switches."""
     tables = given.tables.values()
     if not all(isinstance(table, list | tuple) for table in tables) or not all(
         isinstance(line, str) for line in given.lines

@@ -257,3 +257,16 @@ def test_a_prediction_may_not_run_a_job_even_if_it_hides_the_refusal(start):
     verdict = check("predict-shuffle", predict)
     assert (verdict.points, verdict.mistake) == (0, "runs the job")
     assert "from `splits` alone" in verdict.advice
+
+
+def test_reading_values_adds_nothing_to_a_reducers_memory():
+    class Job(MRJob):
+        def mapper(self, _, line):
+            yield "all", {f"song number {line}": 1}
+
+        def reducer(self, key, values):
+            yield key, sum(map(len, values))
+
+    lines = [str(number) for number in range(3000)]
+    outcome = measured(MapReduce(watch_memory=True), Job, JobInput(lines, mappers=1))
+    assert outcome.measures[MEMORY_GROWTH] < 500

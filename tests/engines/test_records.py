@@ -69,7 +69,9 @@ def test_only_the_default_protocol_is_replaced():
     class Own(StandardJSONProtocol):
         pass
 
-    for kept in (Own().read, Own().write, repr, lambda line: (None, line)):
+    changed = StandardJSONProtocol()
+    changed._dumps = repr
+    for kept in (Own().read, Own().write, changed.write, repr, lambda line: (None, line)):
         assert quickened(kept) is kept
     stock = StandardJSONProtocol()
     read, write = map(quickened, (stock.read, stock.write))

@@ -85,3 +85,9 @@ def test_a_record_of_the_first_release_holds_until_a_file_changes(own):
     own(public="# edited")
     with pytest.raises(InputError, match="course build shuffle"):
         proof.require("shuffle")
+
+
+@pytest.mark.parametrize("name", ["a" * 300, "recorded", "../public/shuffle", "__init__", ""])
+def test_a_name_that_only_looks_like_a_path_is_no_lab(name):
+    with pytest.raises(InputError, match="There is no lab named"):
+        labs.load(name)

@@ -99,7 +99,7 @@ def _upload(entry: str) -> tuple[str, Path]:
 
 @cache
 def _own_methods(job_class: Any) -> list[Any]:
-    """Those that are not mrjob's. Only a fork calls this."""
+    """The job's methods, except mrjob's own. Only a fork calls this."""
     members = (it for kind in job_class.__mro__ for it in vars(kind).values())
     methods = filter(inspect.isfunction, members)
     return [each for each in methods if not str(each.__module__).startswith("mrjob.")]

@@ -71,5 +71,7 @@ class QuickJSON(StandardJSONProtocol):
 
 def quickened(method: Any) -> Any:
     """A protocol's `read` or `write`, or a quicker one that does just the same."""
-    is_default = type(getattr(method, "__self__", None)) is StandardJSONProtocol
-    return getattr(QuickJSON(), method.__name__) if is_default else method
+    protocol = getattr(method, "__self__", None)
+    if type(protocol) is not StandardJSONProtocol or any(map(callable, vars(protocol).values())):
+        return method
+    return getattr(QuickJSON(), method.__name__)

@@ -79,15 +79,19 @@ def main(job: type["Watched"]) -> None:
 
 def _flush_open_files(folder: RunFolder) -> None:
     """At exit, Python may drop what a job wrote to a file that it did not close."""
+    has_lost_data = False
     for each in gc.get_objects():
         if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             try:
                 each.flush()
-            except (ValueError, BrokenPipeError):
+            except (ValueError, ConnectionError):
                 continue  # it is closed, or its reader has ended
             except OSError as error:
-                record_failure(folder, error, f"a task was writing to {each.name}")
-                raise
+                name = "a file" if isinstance(each.name, int) else each.name
+                record_failure(folder, error, f"a task was writing to {name}")
+                has_lost_data = True
+    if has_lost_data:
+        sys.exit(1)
 
 
 class Watched(MRJob):

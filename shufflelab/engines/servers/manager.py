@@ -40,15 +40,21 @@ from shufflelab.system.progress import Report, to_stderr
 
 START_SECONDS = 300
 _ATTEMPTS = 3
-_COLLISIONS = ("Address already in use", "well-known file /tmp/.java_pid")
 
 
 class _Collision(EnvironmentProblem):
-    """A failure that a start with other ports and another process id will not meet.
+    """A start failed because a name or a port was taken. A new start may work."""
 
-    Another program took a port after we chose it. Or another user's JVM left a socket that is
-    named for this process id, and Elasticsearch needs that name.
-    """
+
+class _PortTaken(_Collision):
+    """Another program took a port between our choosing it and the server's binding it."""
+
+
+_COLLISIONS = {
+    "Address already in use": _PortTaken,
+    # Elasticsearch needs a socket that is named for its process id. Another user's JVM left one.
+    "well-known file /tmp/.java_pid": _Collision,
+}
 
 
 @dataclass
@@ -130,7 +136,7 @@ def up(name: str, *, report: Report = to_stderr, **options: int) -> Status:
                 _stop(server, grace=2)
                 if not isinstance(error, _Collision) or attempt == _ATTEMPTS:
                     raise
-                ports = {}
+                ports = {} if isinstance(error, _PortTaken) else ports
         return _own(server)
 
 
@@ -312,7 +318,7 @@ def _launch(server: Server, record: _Record, options: dict[str, int]) -> None:
             f"{server.name} was stopped, because it listened beyond loopback: {', '.join(exposed)}."
         )
     if ports[server.ports[0]] not in {port for _, port in listening}:
-        raise _Collision(f"{server.name} started, but it does not hold its port.")
+        raise _PortTaken(f"{server.name} started, but it does not hold its port.")
     record.ready, record.options = True, options
     record.save(server)
 
@@ -340,8 +346,8 @@ def _run(server: Server, process: Process, copy: Instance, record: _Record) -> N
 
 def _failure(server: Server, process: str, copy: Instance, what: str) -> EnvironmentProblem:
     log = copy.log(process)
-    collided = any(copy.logged(process, sign) for sign in _COLLISIONS)
-    return (_Collision if collided else EnvironmentProblem)(
+    kinds = (kind for sign, kind in _COLLISIONS.items() if copy.logged(process, sign))
+    return next(kinds, EnvironmentProblem)(
         f"{server.name} did not start: its {process} {what}.\n"
         f"  {processes.telling_line(log)}\nThe whole log: {log}"
     )

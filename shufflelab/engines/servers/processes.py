@@ -97,7 +97,8 @@ def listeners(pid: int) -> set[tuple[str, int]]:
 def telling_line(log: Path) -> str:
     """The line of a log that best says why its process failed: the root cause, if it has one."""
     lines = without_notices(log.read_text(encoding="utf-8", errors="replace")).strip().splitlines()
-    lines = [line for line in lines if "did not exit normally" not in line]  # it gives no cause
+    # Elasticsearch ends with this error, which gives no cause.
+    lines = [line for line in lines if "did not exit normally" not in line] or lines
     for pattern in (r"\b(FATAL|ERROR)\b|^Exception in|^Error\b", r"^[\w.]+(Exception|Error)\b"):
         for at in reversed(range(len(lines))):
             if re.search(pattern, lines[at]):
