@@ -29,6 +29,8 @@ QUICK_START = (
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:MetaspaceSize=256m",  # or loading classes would set off several full collections
+    # Hadoop runs `chmod` or `readlink` for each file. This halves the cost. macOS refuses it.
+    *["-Djdk.lang.Process.launchMechanism=VFORK"] * (sys.platform == "linux"),
 )
 JVM = (*QUICK_START, "-Djava.net.preferIPv4Stack=true")
 NOTICE = r"(?:NOTE: )?Picked up \w*JAVA\w*_OPTIONS:"
