@@ -8,7 +8,7 @@ from typing import Any
 
 from mrjob.spark.runner import SparkMRJobRunner
 
-from shufflelab.engines.java import JVM, QUICK_START, java_environment, java_home, spark_home
+from shufflelab.engines.java import QUICK_START, java_environment, spark_home
 from shufflelab.engines.mapreduce.parcel import RunFolder, RunPlan
 from shufflelab.engines.spark import archive, launch
 from shufflelab.engines.spark.settings import (
@@ -16,6 +16,7 @@ from shufflelab.engines.spark.settings import (
     LOOPBACK,
     LOOPBACK_VARIABLES,
     OWNER_ONLY,
+    launcher_variables,
     quoted,
 )
 from shufflelab.errors import EnvironmentProblem
@@ -37,11 +38,7 @@ class SparkRunner(SparkMRJobRunner):
             "spark.driver.extraJavaOptions": quoted(java),
             "spark.driver.extraClassPath": archive.class_path(),
         }
-        self._environment = {
-            "JAVA_HOME": str(java_home()),
-            "SPARK_HOME": str(home),
-            "SPARK_LAUNCHER_OPTS": " ".join(JVM),
-        }
+        self._environment = launcher_variables()
         if (plan.master or "local").startswith("local"):
             settings |= LOOPBACK | OWNER_ONLY | DAEMON | {"spark.hadoop.fs.defaultFS": "file:///"}
             self._environment |= LOOPBACK_VARIABLES | {

@@ -82,10 +82,8 @@ class Settings:
     def environment(self) -> dict[str, str | None]:
         """The variables to start the JVM with; None removes one."""
         variables: dict[str, str | None] = {
-            "JAVA_HOME": str(java_home()),
-            "SPARK_HOME": str(spark_home()),
+            **launcher_variables(),
             "PYSPARK_DRIVER_PYTHON": sys.executable,
-            "SPARK_LAUNCHER_OPTS": " ".join(JVM),
             "SPARK_REMOTE": None,
         }
         if self.on_this_machine:
@@ -193,6 +191,15 @@ class Settings:
         # With the first option alone, Java would leave a socket in /tmp, named for its process id.
         abrupt = ["-Xrs", "-XX:+DisableAttachMechanism"] * self.embedded
         return [*options, *quick, *abrupt, "-Xms256m"]
+
+
+def launcher_variables() -> dict[str, str]:
+    """The variables with which `spark-submit` starts the kit's Java and Spark."""
+    return {
+        "JAVA_HOME": str(java_home()),
+        "SPARK_HOME": str(spark_home()),
+        "SPARK_LAUNCHER_OPTS": " ".join(JVM),
+    }
 
 
 def quoted(options: list[str]) -> str:
