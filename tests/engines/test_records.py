@@ -43,8 +43,9 @@ def test_json_is_written_and_read_as_mrjob_does(pairs):
     "text",
     [str(10**30), str(-(2**63) - 1), "-0", "-0.0", "1e999", "5e-324", "NaN", r'"\ud800"', " 1 "],
 )
-def test_unusual_json_is_read_as_mrjob_does(text):
-    line = f"{text}\t{text}".encode()
+@pytest.mark.parametrize("form", ["{0}\t{0}", "{0}\t[{0}]"])
+def test_unusual_json_is_read_as_mrjob_does(text, form):
+    line = form.format(text).encode()
     expected = StandardJSONProtocol().read(line)
     assert repr(QuickJSON().read(line)) == repr(expected)
     assert repr(QuickJSON().read_all([line])) in (repr([expected]), "None")
